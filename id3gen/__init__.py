@@ -1,0 +1,1 @@
+"""Learn decision rules from a table and compile them to verified Python and SQL."""

@@ -1,0 +1,1 @@
+"""Review rules: findings, statistics on new data, differences and the report."""

@@ -1,0 +1,81 @@
+"""The id3gen command. Results go to stdout; notes and progress go to stderr.
+
+Each module in COMMANDS has `register(commands)`, which adds its commands. They import the rest
+of id3gen only inside the function that runs, so that `--help` answers at once.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from id3gen.cli.terminal import note, showing_progress
+from id3gen.errors import InputError, VerificationError
+
+COMMANDS = ("train", "gains", "show", "compile", "predict", "audit")
+
+_EXAMPLES = """examples:
+  id3gen build loans.csv -t status -o out    rules.yaml, predictor.py and predictor.sql
+  id3gen show out/rules.yaml                 read the rules
+  id3gen predict out/rules.yaml new.csv      score a table
+  id3gen COMMAND --help                      a command's options and examples
+
+exit status: 0 done, 1 a check found something, 2 bad input or usage"""
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"id3gen {version('id3gen')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="id3gen",
+        description="Learn decision rules from a table; compile them to verified Python and SQL.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in COMMANDS:
+        if os.path.exists(os.path.join(os.path.dirname(__file__), name + ".py")):  # SCAFFOLD
+            import_module(f"id3gen.cli.{name}").register(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    try:
+        options = parser.parse_args(arguments)
+        if "run" not in options:
+            parser.print_help(sys.stderr)
+            return 2
+        with showing_progress():
+            status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except VerificationError as error:
+        note(str(error))
+        return 1
+    except InputError as error:
+        note(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        note("Interrupted.")
+        return 130
+    except BrokenPipeError:
+        # Python flushes stdout again on exit, and would complain of the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        note(f"error: {error}")
+        return 2
+    except MemoryError:
+        note("error: out of memory. A table this large can be counted in place, with --db.")
+        return 2

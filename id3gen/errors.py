@@ -1,0 +1,46 @@
+"""The errors that id3gen raises on purpose. Each names the cause and, where it can, the remedy."""
+
+from collections.abc import Iterable
+
+
+class Id3genError(Exception):
+    """The base of every error that id3gen raises on purpose."""
+
+
+class InputError(Id3genError, ValueError):
+    """A table, rule file, option or database cannot be used as given. Exit status 2."""
+
+
+class VerificationError(Id3genError):
+    """Generated code disagrees with its rules, or was not made from them. Exit status 1."""
+
+
+def quoted(value: object) -> str:
+    """A user's text for a message: in quotes, on one line, and short."""
+    text = str(value)
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:60])
+    return f'"{shown}{"..." if len(text) > 60 else ""}"'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` is most likely a mistyping of."""
+    from difflib import get_close_matches
+
+    by_lower = {candidate.lower(): candidate for candidate in known}
+    matches = get_close_matches(name[:200].lower(), by_lower, n=1)
+    return by_lower[matches[0]] if matches else None
+
+
+def suggest(name: str, known: Iterable[str], plural: str) -> str:
+    """The end of a message about an unknown name: the near one, and what there is."""
+    names = list(known)
+    near = nearest(name, names)
+    listed = ", ".join(quoted(each)[1:-1] for each in names[:12])
+    if len(names) > 12:
+        listed += f" and {len(names) - 12:,} more"
+    hint = f"Did you mean {quoted(near)}? " if near is not None else ""
+    return f"{hint}The {plural} are: {listed}." if names else f"There are no {plural}."

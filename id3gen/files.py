@@ -1,0 +1,115 @@
+"""Writing files: whole or not at all, and never over an input or a person's work."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+from id3gen.errors import InputError, nearest, quoted
+
+StrPath = str | os.PathLike[str]
+
+_SEAL = re.compile(r"^.{0,8}id3gen checksum: ([0-9a-f]{16}).{0,8}\n", re.MULTILINE)
+
+
+def seal(text: str, comment: str = "# {}") -> str:
+    """The text under a first line that holds its checksum, so that a later edit shows."""
+    return comment.format(f"id3gen checksum: {_checksum(text)}") + "\n" + text
+
+
+def is_sealed(text: str) -> bool:
+    """Whether the text is as id3gen wrote it. Git may have changed its line ends."""
+    text = text.replace("\r\n", "\n")
+    found = _SEAL.match(text)
+    return found is not None and found[1] == _checksum(text[found.end() :])
+
+
+def _checksum(text: str) -> str:
+    return sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def unreadable(path: StrPath, error: OSError) -> InputError:
+    """The message for a file that cannot be opened, with the near name if there is one."""
+    message = f"{path}: {(error.strerror or str(error)).lower()}."
+    with suppress(OSError):
+        if isinstance(error, FileNotFoundError):
+            near = nearest(Path(path).name, os.listdir(Path(path).parent))
+            message += f" Did you mean {quoted(near)}?" if near else ""
+    return InputError(message)
+
+
+def read_text(path: StrPath, most_bytes: int) -> str:
+    try:
+        if Path(path).stat().st_size > most_bytes:
+            raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB.")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def refuse_inputs(output: StrPath, inputs: Iterable[object]) -> None:
+    for source in inputs:
+        with suppress(OSError):
+            if isinstance(source, str | os.PathLike) and os.path.samefile(output, source):
+                raise InputError(f"{output} is an input. Give the output another name.")
+
+
+def refuse_edited(path: StrPath) -> None:
+    with suppress(OSError):
+        if not Path(path).is_file():
+            return
+        text = Path(path).read_text(encoding="utf-8", errors="replace")
+        if text and not is_sealed(text):
+            raise InputError(
+                f"{path} was written or changed by hand, so it is not replaced. "
+                "Choose another name, or replace it with --force."
+            )
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a draft path, which takes the place of `path` if the block ends without an error."""
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # a device or a pipe is written to, never replaced
+        return
+    final = Path(os.path.realpath(path))
+    draft = final.with_name(f".draft-{os.getpid()}-{final.name}")
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if final.exists():
+            shutil.copymode(final, draft)
+        draft.replace(final)
+    except OSError as error:
+        reason = (error.strerror or str(error)).lower()
+        raise InputError(f"cannot write {path}: {reason}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_sealed(
+    texts: Mapping[Path, str], *, force: bool = False, inputs: Iterable[object] = ()
+) -> None:
+    """Write every file or none. Without `force`, only id3gen's own unedited files are replaced."""
+    check_outputs(texts, force=force, inputs=inputs)
+    with ExitStack() as drafts:
+        for path, text in texts.items():
+            drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_outputs(paths: Iterable[Path], *, force: bool, inputs: Iterable[object]) -> None:
+    inputs = list(inputs)
+    for path in paths:
+        refuse_inputs(path, inputs)
+        if not force:
+            refuse_edited(path)

@@ -1,0 +1,102 @@
+"""What one raw cell means for each type of feature. Generated code reads exactly these forms.
+
+Each reader returns None for a missing cell, and raises ValueError for one it cannot read.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import date
+
+from id3gen.rules.values import FeatureType, Value
+
+# These patterns also run in SQL engines, so they keep to the syntax that all of them share.
+NUMBER_PATTERN = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
+DATE_PATTERN = "[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}[0-9:.]*)?"
+MISSING_WORDS = ("", "na", "n/a", "nan", "?")  # in any letter case, outside text columns
+TRUE_WORDS = ("true", "1", "1.0")
+FALSE_WORDS = ("false", "0", "0.0")
+
+_is_number = re.compile(NUMBER_PATTERN).fullmatch
+_is_date = re.compile(DATE_PATTERN).fullmatch
+
+
+def is_missing(cell: object) -> bool:
+    """None, blank text, or a value that is not equal to itself (NaN, NaT, pandas' NA)."""
+    if isinstance(cell, str):
+        return not cell.strip(" ")
+    try:
+        return cell is None or bool(cell != cell)
+    except TypeError:  # pandas' NA has no truth value
+        return True
+
+
+def read_text(cell: object) -> str | None:
+    if is_missing(cell):
+        return None
+    if isinstance(cell, str):
+        return cell
+    text = str(cell)
+    return text.lower() if text in ("True", "False") else text.removesuffix(".0")
+
+
+def _word(cell: object) -> str | None:
+    word = "" if is_missing(cell) else str(cell).strip(" ")
+    return None if word.lower() in MISSING_WORDS else word
+
+
+def read_number(cell: object) -> float | None:
+    if (word := _word(cell)) is None:
+        return None
+    if isinstance(cell, str):
+        if _is_number(word):
+            return float(word)
+    elif hasattr(cell, "__float__"):
+        try:
+            return float(cell)
+        except (TypeError, OverflowError):
+            pass
+    raise ValueError("not a number")
+
+
+def read_boolean(cell: object) -> bool | None:
+    if (word := _word(cell)) is None:
+        return None
+    if word.lower() not in TRUE_WORDS + FALSE_WORDS:
+        raise ValueError("not true, false, 1 or 0")
+    return word.lower() in TRUE_WORDS
+
+
+def read_date(cell: object) -> date | None:
+    if (word := _word(cell)) is None:
+        return None
+    try:
+        return date.fromisoformat(word[:10] if _is_date(word) else "")
+    except ValueError:
+        raise ValueError("not a date such as 2024-01-31, with no time zone") from None
+
+
+READERS: dict[FeatureType, Callable[[object], Value | None]] = {
+    "text": read_text,
+    "number": read_number,
+    "boolean": read_boolean,
+    "date": read_date,
+}
+
+
+def as_number(value: Value) -> float:
+    """Where a number, boolean or date stands on the number line. Dates count days."""
+    return float(value.toordinal() if isinstance(value, date) else value)
+
+
+def from_number(number: float, kind: FeatureType) -> float | bool | date:
+    """The inverse of `as_number`."""
+    if kind == "date":
+        return date.fromordinal(int(number))
+    return bool(number) if kind == "boolean" else float(number)
+
+
+def spell(value: Value | int) -> str:
+    """The shortest text that reads back as the same value."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return repr(value + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""SQL engines: how each one spells things, and how to reach it."""

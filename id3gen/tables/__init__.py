@@ -1,0 +1,1 @@
+"""Files, frames and arrays to typed, coded columns, and predictions back to files."""
