@@ -1,0 +1,44 @@
+"""Shapes of output that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from unicodedata import combining, east_asian_width
+
+ADDED_COLUMNS = ("prediction", "rule", "confidence")
+
+
+def added_names(existing: Iterable[str]) -> tuple[str, str, str]:
+    """Names for the three columns that scoring adds: numbered, all alike, if any one is taken."""
+    taken = {name.strip().lower() for name in existing}
+    suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
+    suffix = next(s for s in suffixes if not any(name + s in taken for name in ADDED_COLUMNS))
+    prediction, rule, confidence = (name + suffix for name in ADDED_COLUMNS)
+    return prediction, rule, confidence
+
+
+def printable(text: str) -> str:
+    """The text with line breaks and other control characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def aligned(rows: Iterable[Sequence[object]], align: str = "<") -> str:
+    """Rows as a text table. `align` has < or > for each column; its last sign serves the rest."""
+    table = [[printable(str(cell)) for cell in row] for row in rows]
+    widths: dict[int, int] = {}
+    for row in table:
+        for position, cell in enumerate(row):
+            widths[position] = max(widths.get(position, 0), _width(cell))
+
+    def padded(position: int, cell: str) -> str:
+        gap = " " * (widths[position] - _width(cell))
+        return gap + cell if align[min(position, len(align) - 1)] == ">" else cell + gap
+
+    return "\n".join("  ".join(map(padded, count(), row)).rstrip() for row in table)
