@@ -1,0 +1,194 @@
+"""All that learning may know about a table. numpy and SQL engines each implement `CountSource`.
+
+Two sources that answer alike give the same rules, because every choice is made on this side.
+So that they can answer alike:
+
+- Rows without a label, and rows of weight zero, do not exist.
+- Weights are whole numbers of `Totals.unit`, so that sums do not depend on the order of adding.
+  A row of weight w holds `max(1, floor(w / unit + 0.5))` units; without weights, one.
+- Numbers are 64-bit floats, clamped to ±LARGEST. Dates count days, as `cells.as_number` does.
+- An `axis` is a position in `Grid.axes`, a `label` one in `target.labels`, and a `node` one in
+  the `nodes` of the same call. `Node.path()` gives the conditions that lead to a node.
+
+Growth calls `tally` once a level and `zoom` a few times. `survey` is called a few times in all.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import frexp, ldexp
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3gen.learn.arrays import Flags, Floats, Ints, run_starts
+from id3gen.learn.tree import Node
+from id3gen.rules.columns import Dataset
+from id3gen.rules.values import Feature, RuleSet, Target, Value
+
+LARGEST = 1e300
+SLICES = 1024
+MISSING_BIN = 0
+
+
+def categories_of(feature: Feature) -> tuple[Value, ...] | None:
+    """A feature's categories, or None where it is split by threshold."""
+    if feature.type == "boolean":
+        return (False, True)
+    return feature.values if feature.type == "text" or feature.values else None
+
+
+def weight_unit(rows: int, heaviest: float, whole: bool) -> float:
+    """A power of two so large that the table's weight, in units, is exact in a float."""
+    unit = ldexp(1.0, max(frexp(heaviest)[1] + rows.bit_length() - 52, -1074))
+    return max(unit, 1.0) if whole else unit
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    rows: Ints  # by label
+    weights: Ints  # by label, in units
+    unit: float = 1.0  # from `weight_unit`
+    lightest: float = 1.0  # the smallest weight of a row
+    whole: bool = True  # every weight is a whole number
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """One feature's bins. Bin 0 holds missing cells, and bin i + 1 holds `categories[i]` or,
+    where that is None, the numbers from `lows[i]` to `highs[i]`. No number lies between bins."""
+
+    feature: Feature
+    categories: tuple[Value, ...] | None
+    lows: Floats
+    highs: Floats
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.lows)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Every feature's bins, laid end to end in order of name. A `slot` is a place in that row."""
+
+    axes: tuple[Axis, ...]
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {axis.feature.name: at for at, axis in enumerate(self.axes)}
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.array([axis.size for axis in self.axes], dtype=np.int64)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return run_starts(self.sizes)
+
+    @cached_property
+    def ordered(self) -> Flags:
+        return np.array([axis.categories is None for axis in self.axes], dtype=bool)
+
+    @cached_property
+    def slot_axis(self) -> Ints:
+        return np.arange(len(self.axes)).repeat(self.sizes)
+
+    @cached_property
+    def slot_low(self) -> Floats:
+        """NaN for a missing bin; for a category, its position."""
+        return np.concatenate([part for axis in self.axes for part in ([np.nan], axis.lows)])
+
+    @cached_property
+    def slot_high(self) -> Floats:
+        return np.concatenate([part for axis in self.axes for part in ([np.nan], axis.highs)])
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """Weight by (node, slot, label), sorted in that order, with no zeros and no repeats."""
+
+    node: Ints
+    slot: Ints
+    label: Ints
+    weight: Ints
+
+    @classmethod
+    def of(cls, grid: Grid, records: NDArray[Any]) -> Self:
+        """From distinct rows of (node, axis, bin, label, weight) in any order."""
+        node, axis, bin_, label, weight = records.astype(np.int64).reshape(-1, 5).T
+        slot = grid.offsets[axis] + bin_
+        order = np.lexsort((label, slot, node))
+        return cls(node[order], slot[order], label[order], weight[order])
+
+
+class Window(NamedTuple):
+    """The rows whose number x has low <= x <= high, where low < high.
+
+    They fall in slices `floor((x - low) / (high - low) * SLICES)`, computed in that order in
+    64-bit floats. Windows of one call on the same feature and node do not overlap.
+    """
+
+    feature: str
+    low: float
+    high: float
+    node: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Slices:
+    """For each (window, slice, label) that has rows, in any order: their weight and extremes."""
+
+    window: Ints
+    slice: Ints
+    label: Ints
+    weight: Ints
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Decided:
+    """For each (rule position, label) that has rows, in any order: how many, and their weight."""
+
+    rule: Ints
+    label: Ints
+    rows: Ints
+    weight: Ints
+
+
+class CountSource(Protocol):
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """As in a `Dataset`: features that hold categories list them all, sorted."""
+
+    def totals(self) -> Totals: ...
+
+    def extremes(self, names: Sequence[str]) -> list[tuple[float, float] | None]:
+        """The least and greatest number of each feature; None where every cell is missing."""
+
+    def survey(self, windows: Sequence[Window]) -> Slices:
+        """Slices of the whole table. Labels are not needed, so all may be reported as 0."""
+
+    def tally(self, grid: Grid, nodes: Sequence[Node]) -> Iterable[Tally]:
+        """Counts on every axis, in one part or several, with each node whole in one part.
+
+        The nodes are the root of a new tree, or children of the nodes in the previous call.
+        A number x is in bin 1 + (how many of its axis's `highs` are below x).
+        """
+
+    def zoom(self, nodes: Sequence[Node], windows: Sequence[Window]) -> Slices:
+        """Slices by label, within the nodes of the latest `tally`, once that is read to its end."""
+
+    def sample(self, quotas: Sequence[int]) -> Dataset:
+        """About `quotas[label]` rows of each label, and all of them where there are no more.
+
+        The choice depends on the rows' content alone. Weights are as in the table, not in units.
+        """
+
+    def count_decided(self, ruleset: RuleSet) -> Decided:
+        """The rows that each rule decides, over the whole table."""

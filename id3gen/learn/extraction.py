@@ -1,0 +1,57 @@
+"""From a tree to rules: one for each leaf, and fallbacks for rows that leave the tree."""
+
+from dataclasses import dataclass
+
+from id3gen.learn.conditions import Path, extended
+from id3gen.learn.tree import Counts, Node
+from id3gen.rules.values import Between, Condition, NoneOf, OneOf
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A rule before it has an id and statistics. The last of a list has no conditions."""
+
+    when: tuple[Condition, ...]
+    label: int
+    counts: Counts  # for a fallback, those of its node
+    rows: int = 0  # the training rows that it decides
+    fallback: bool = False
+
+
+def extract(root: Node) -> list[Draft]:
+    """The tree's rules. `rows` is right where a row is one unit.
+
+    A fallback follows its node's leaves, and is written only where a row can leave the tree at
+    that node and would get another label from the rules after it.
+    """
+    drafts: list[Draft] = []
+    pending: list[Draft | tuple[Node, Path, int | None]] = [(root, {}, None)]
+    while pending:
+        if isinstance(item := pending.pop(), Draft):
+            drafts.append(item)
+            continue
+        node, path, otherwise = item
+        when = tuple(path.values())
+        if not node.children:
+            drafts.append(Draft(when, node.label, node.counts, sum(node.counts.values())))
+            continue
+        tests = [child.condition for child in node.children if child.condition is not None]
+        if node is root or (node.label != otherwise and _can_leave(path, tests)):
+            pending.append(Draft(when, node.label, node.counts, fallback=node is not root))
+            otherwise = node.label
+        for child, test in zip(reversed(node.children), reversed(tests), strict=True):
+            pending.append((child, extended(path, test), otherwise))
+    return drafts
+
+
+def _can_leave(path: Path, tests: list[Condition]) -> bool:
+    """Whether some row that reaches a node passes none of its children's tests."""
+    known = path.get(tests[0].feature)
+    if (known is None or known.or_missing) and not any(test.or_missing for test in tests):
+        return True
+    if any(isinstance(test, Between | NoneOf) for test in tests):
+        return False
+    named = {value for test in tests if isinstance(test, OneOf) for value in test.values}
+    if isinstance(known, OneOf):
+        return not named.issuperset(known.values)
+    return not (len(named) == 2 and all(isinstance(value, bool) for value in named))

@@ -1,0 +1,88 @@
+"""From a cut between two bins to the exact cut between two of the node's own numbers.
+
+The cells on either side of the best cut are sliced, and the best cut is sought again, until
+both its neighbours are single values. Each round narrows them about a thousandfold.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from id3gen.learn.arrays import Flags, Ints
+from id3gen.learn.counts import Grid, Slices, Window
+from id3gen.learn.cuts import Cuts, Cutter
+from id3gen.learn.grid import gather
+from id3gen.learn.profiles import Profiles
+
+Zoom = Callable[[Sequence[Window]], Slices]
+
+
+def in_one_bin(profiles: Profiles) -> Flags:
+    """The profiles whose numbers may differ although the bins show no cut between them."""
+    last = profiles.starts + profiles.lengths - 1
+    alone: Flags = profiles.lengths - profiles.has_missing == 1
+    return alone & (profiles.low[last] < profiles.high[last])
+
+
+def sharpen(batches: list[Profiles], grid: Grid, cutter: Cutter, zoom: Zoom) -> list[Profiles]:
+    """The same profiles, with exact numbers beside each best cut. A round is one `zoom`."""
+    batches = list(batches)
+    unsettled = [at for at, batch in enumerate(batches) if (batch.low < batch.high).any()]
+    while unsettled:
+        blurred = {at: _blurred(batches[at], cutter.thresholds(batches[at])) for at in unsettled}
+        unsettled = [at for at in unsettled if len(blurred[at])]
+        windows = [w for at in unsettled for w in _windows(batches[at], blurred[at], grid)]
+        if not windows:
+            break
+        slices = zoom(windows)
+        order = slices.window.argsort(kind="stable")
+        firsts = np.cumsum([0, *(len(blurred[at]) for at in unsettled)])
+        bounds = slices.window[order].searchsorted(firsts)
+        for turn, at in enumerate(unsettled):
+            own = _part(slices, order[bounds[turn] : bounds[turn + 1]], firsts[turn])
+            batches[at] = _sliced(batches[at], blurred[at], own)
+    return batches
+
+
+def _blurred(profiles: Profiles, cuts: Cuts) -> Ints:
+    """The cells that hold several numbers and touch the best cut, or are their profile's all."""
+    owner = profiles.owner
+    present = ~np.isnan(profiles.low)
+    crossing = (cuts.left[:-1] != cuts.left[1:]) & (owner[:-1] == owner[1:]) & present[:-1]
+    touching = in_one_bin(profiles)[owner]
+    touching[:-1] |= crossing
+    touching[1:] |= crossing
+    return np.flatnonzero(touching & (profiles.low < profiles.high))
+
+
+def _windows(profiles: Profiles, cells: Ints, grid: Grid) -> list[Window]:
+    owner = profiles.owner[cells]
+    names = [grid.axes[axis].feature.name for axis in profiles.axis[owner].tolist()]
+    ends = profiles.low[cells].tolist(), profiles.high[cells].tolist()
+    return list(map(Window, names, *ends, profiles.node[owner].tolist()))
+
+
+def _part(slices: Slices, records: Ints, first_window: int) -> Slices:
+    others = slices.slice, slices.label, slices.weight
+    ends = slices.low[records], slices.high[records]
+    slice_, label, weight = (values[records] for values in others)
+    return Slices(slices.window[records] - first_window, slice_, label, weight, *ends)
+
+
+def _sliced(profiles: Profiles, cells: Ints, slices: Slices) -> Profiles:
+    """Put the slices of window i in the place of `cells[i]`."""
+    place, window, low, high, _ = gather(slices)
+    copies = np.ones(len(profiles.low), dtype=np.int64)
+    copies[cells] = np.bincount(window, minlength=len(cells))
+    is_new = np.zeros(len(copies), dtype=bool)
+    is_new[cells] = True
+    new = np.flatnonzero(is_new.repeat(copies))
+    lows, highs = profiles.low.repeat(copies), profiles.high.repeat(copies)
+    lows[new], highs[new] = low, high
+    counts = profiles.counts.repeat(copies, axis=1)
+    counts[:, new] = 0
+    row = (profiles.labels[:, profiles.owner[cells[slices.window]]] < slices.label).sum(axis=0)
+    counts[row, new[place]] = slices.weight
+    lengths = np.add.reduceat(copies, profiles.starts)
+    return replace(profiles, lengths=lengths, counts=counts, low=lows, high=highs)

@@ -1,0 +1,65 @@
+"""Drafts become rules: ids, and statistics counted on the rows that each really decides."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import fsum
+
+from id3gen.learn.counts import CountSource
+from id3gen.learn.extraction import Draft
+from id3gen.learn.tree import Counts
+from id3gen.learn.weighting import Weighting
+from id3gen.rules.values import Label, Rule, RuleSet
+
+
+def recount(drafts: Sequence[Draft], source: CountSource) -> list[Draft]:
+    """Count over the whole table. A rule that decides no row keeps the counts that it has."""
+    first = source.target.labels[0]
+    rules = tuple(Rule(f"R{at + 1}", draft.when, first) for at, draft in enumerate(drafts))
+    decided = source.count_decided(RuleSet(source.target, source.features, rules))
+    counts: list[Counts] = [{} for _ in drafts]
+    rows = [0] * len(drafts)
+    columns = decided.rule, decided.label, decided.rows, decided.weight
+    for rule, label, number, weight in sorted(zip(*(c.tolist() for c in columns), strict=True)):
+        counts[rule][label] = weight
+        rows[rule] += number
+    return [
+        replace(draft, counts=own or draft.counts, rows=number)
+        for draft, own, number in zip(drafts, counts, rows, strict=True)
+    ]
+
+
+def training_accuracy(drafts: Sequence[Draft], weighting: Weighting) -> float:
+    """By row weight. Class weights steer learning, and play no part here."""
+    right = sum(draft.counts.get(draft.label, 0) for draft in drafts if draft.rows)
+    return right / int(weighting.totals.weights.sum())
+
+
+def publish(drafts: Sequence[Draft], source: CountSource, weighting: Weighting) -> RuleSet:
+    labels = source.target.labels
+    factors = weighting.shown.tolist()
+    overall = (weighting.totals.weights * weighting.shown).tolist()
+    total = fsum(overall)
+    rules = []
+    numbered = {"R": 0, "F": 0}
+    for draft in drafts:
+        series = "F" if draft.fallback else "R"
+        numbered[series] += 1
+        counts: dict[Label, float] = {
+            labels[label]: _tidy(count * factors[label])
+            for label, count in draft.counts.items()
+            if factors[label]
+        }
+        then = labels[draft.label]
+        lift = None
+        if then in counts:
+            lift = round(counts[then] / fsum(counts.values()) * total / overall[draft.label], 3)
+        name = f"{series}{numbered[series]}" if draft.when else "default"
+        rules.append(Rule(name, draft.when, then, counts, draft.rows, lift, draft.fallback))
+    return RuleSet(source.target, source.features, tuple(rules))
+
+
+def _tidy(weight: float) -> float:
+    """Without the last digits, which only show how the weights were rounded."""
+    if not weight.is_integer():
+        weight = float(f"{weight:.7g}")
+    return int(weight) if weight.is_integer() and weight < 2**53 else weight

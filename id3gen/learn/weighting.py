@@ -1,0 +1,117 @@
+"""How much a row counts: in the statistics that people read, and as evidence for a rule.
+
+The two differ. A rare row that is given 50 times the weight is still one row of evidence, and
+pruning that took it for 50 would keep every accident.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import fsum
+from typing import Any, Self
+
+import numpy as np
+
+from id3gen.errors import InputError, quoted, suggest
+from id3gen.learn.arrays import Floats
+from id3gen.learn.counts import Totals
+from id3gen.learn.tree import Counts, Node
+from id3gen.rules.cells import READERS, spell
+from id3gen.rules.spelling import identity
+from id3gen.rules.values import Target
+
+LIGHTEST_REPEAT = 100  # whole weights that all exceed this are amounts, not counts of rows
+_TIE = 1 - 1e-12
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Factors on a count in units, by label."""
+
+    totals: Totals
+    shown: Floats  # gives the user's weight: the row's times its class's
+    evidence: Floats  # the same proportions, scaled to the rows that they are worth
+
+    @classmethod
+    def of(cls, totals: Totals, target: Target, asked: str | Mapping[Any, float] | None) -> Self:
+        if not totals.rows.any():
+            raise InputError("no row has both a label and a weight above zero.")
+        shares = totals.weights / totals.weights.sum()
+        classes = _class_weights(asked, target, shares)
+        if not (shares * classes).any():
+            raise InputError("every label has a class weight of zero. Raise at least one.")
+        relative = classes / classes.max()
+        # Kish's effective sample size.
+        worth = fsum(shares * relative) / fsum(shares * relative**2)
+        row = totals.unit if _repeats(totals) else totals.rows.sum() / totals.weights.sum()
+        return cls(totals, classes * totals.unit, relative * worth * row)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether row weights are taken as counts of identical rows."""
+        return _repeats(self.totals)
+
+    @property
+    def units_are_rows(self) -> bool:
+        return bool((self.totals.rows == self.totals.weights).all())
+
+    @cached_property
+    def _evidence(self) -> list[float]:
+        return list(self.evidence.tolist())
+
+    def weigh(self, counts: Counts) -> dict[int, float]:
+        factors = self._evidence
+        return {label: count * factors[label] for label, count in counts.items()}
+
+    def leaders(self, counts: Counts) -> list[int]:
+        """The labels of greatest weight."""
+        if len(counts) == 1:
+            return list(counts)
+        weights = self.weigh(counts)
+        enough = max(weights.values()) * _TIE
+        return [label for label, weight in weights.items() if weight >= enough]
+
+    def majority(self, counts: Counts, parent: Node | None) -> int:
+        """The label of greatest weight. Ancestors settle a tie, nearest first; then the name."""
+        tied = self.leaders(counts)
+        while len(tied) > 1 and parent is not None:
+            tied = self.leaders({label: parent.counts[label] for label in tied})
+            parent = parent.parent
+        return min(tied)
+
+    def root(self) -> Node:
+        counts = {label: n for label, n in enumerate(self.totals.weights.tolist()) if n}
+        return Node(counts, self.majority(counts, None))
+
+
+def _repeats(totals: Totals) -> bool:
+    return totals.whole and totals.lightest <= LIGHTEST_REPEAT
+
+
+def _class_weights(
+    asked: str | Mapping[Any, float] | None, target: Target, shares: Floats
+) -> Floats:
+    weights = np.ones(len(target.labels))
+    if isinstance(asked, str):
+        present = shares > 0
+        weights[present] = 1 / (shares[present] * present.sum())
+    elif asked is not None:
+        for key, weight in asked.items():
+            weights[_label_position(key, target)] = weight
+    return weights
+
+
+def _label_position(key: object, target: Target) -> int:
+    """A key from the command line is text, whatever the labels' type."""
+    try:
+        value = key if key in target.labels else READERS[target.type](key)
+    except ValueError:
+        value = None
+    for position, label in enumerate(target.labels):
+        if label == value:
+            return position
+    for position, label in enumerate(target.labels):
+        if isinstance(label, str) and identity(label) == identity(str(value)):
+            return position
+    known = suggest(str(key), map(spell, target.labels), "labels")
+    raise InputError(f"a class weight is given for {quoted(key)}, which is not a label. {known}")
