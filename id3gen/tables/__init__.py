@@ -1,1 +1,6 @@
-"""Files, frames and arrays to typed, coded columns, and predictions back to files."""
+"""CSV, Excel, Parquet, frames and arrays, read into typed and coded columns."""
+
+from id3gen.tables.options import ReadOptions
+from id3gen.tables.reading import read_table
+
+__all__ = ["ReadOptions", "read_table"]

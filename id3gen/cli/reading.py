@@ -1,0 +1,55 @@
+"""The options of every command that reads a table."""
+
+import argparse
+import csv
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from id3gen.tables.options import ReadOptions
+
+
+def add_read_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the table").add_argument
+    add("--encoding", default="utf-8", metavar="NAME", help="such as gbk or cp1252 (default utf-8)")
+    add("--sep", metavar="CHAR", help='the separator, "tab" or "space" (default: found)')
+    add("--skip", type=int, metavar="N", help="lines above the header (default: found)")
+    add("--no-header", action="store_true", help="there are no column names; use x0, x1, ...")
+    add("--sheet", metavar="NAME", help="the workbook's sheet, by name or by position from 1")
+    add("--date-order", metavar="ORDER", help="dmy, mdy or ymd, for dates such as 03/04/2024")
+    add("--decimal", metavar="MARK", help='"." or ",", for numbers such as 1,250')
+
+
+def read_options(args: argparse.Namespace) -> "ReadOptions":
+    from dataclasses import fields
+
+    from id3gen.tables.options import ReadOptions
+
+    return ReadOptions(**{field.name: getattr(args, field.name) for field in fields(ReadOptions)})
+
+
+def add_column_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("columns").add_argument
+    names: dict[str, Any] = {"type": _names, "action": "extend", "metavar": "A,B"}
+    add("-t", "--target", metavar="COLUMN", help="the column to predict (default: the last)")
+    add("--features", **names, help="learn from these columns only")
+    add("--ignore", **names, help="leave these columns out")
+    add("--categorical", **names, help="treat these columns' numbers or dates as categories")
+    add("--weight", metavar="COLUMN", help="a column that says how much each row counts")
+
+
+def column_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `tables.training.prepare`."""
+    return {
+        "target": args.target,
+        "features": args.features,
+        "ignore": args.ignore or (),
+        "categorical": args.categorical or (),
+        "weight": args.weight,
+    }
+
+
+def _names(text: str) -> list[str]:
+    """Names between commas. As in CSV, a name that holds a comma goes in double quotes."""
+    return [
+        name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row if name
+    ]

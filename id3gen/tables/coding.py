@@ -1,0 +1,151 @@
+"""Columns as distinct cells and codes, so that each distinct cell is looked at once."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import count
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3gen.rules.cells import from_number
+from id3gen.rules.columns import NumberColumn, Rows
+
+Codes = NDArray[np.signedinteger[Any]]
+_EPOCH = date(1970, 1, 1).toordinal()
+_DENSE_RANGE = 2**16
+
+
+@dataclass(frozen=True, slots=True)
+class Coded:
+    """Cells that have no type yet. A value may be blank, repeated or in no row."""
+
+    values: Sequence[object]
+    codes: Codes  # a position in `values` for each row; -1 is missing
+    categorical: bool = False  # the source declares that these are categories
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def counts(self) -> Rows:
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), None, len(self.values) + 1)[1:]
+
+    def used(self) -> tuple[Self, Rows]:
+        """The column without the values that are in no row, and the rows of each other value."""
+        counts = self.counts()
+        if counts.all():
+            return self, counts
+        kept = np.flatnonzero(counts)
+        codes = self.recoded(np.cumsum(counts > 0) - 1)
+        return replace(self, values=[self.values[i] for i in kept], codes=codes), counts[kept]
+
+    def recoded(self, positions: Sequence[int] | Codes) -> Codes:
+        """For each row, `positions[code]`; missing stays -1."""
+        lookup = np.append(positions, -1)
+        return lookup.astype(code_type(int(lookup.max()))).take(self.codes)
+
+    def spread(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each row, `numbers[code]`; missing is NaN."""
+        return np.append(numbers, np.nan).take(self.codes)
+
+
+RawColumn = Coded | NumberColumn
+
+
+def code_type(size: int) -> np.dtype[Any]:
+    """The smallest signed type that holds -1 to `size`."""
+    return np.min_scalar_type(-max(size, 0) - 2)
+
+
+class Coder:
+    """Gives each distinct cell the next code, over any number of calls."""
+
+    def __init__(self) -> None:
+        self.seen: defaultdict[Hashable, int] = defaultdict(count().__next__)
+
+    def code(self, cells: Collection[Hashable]) -> Codes:
+        codes = np.fromiter(map(self.seen.__getitem__, cells), np.int32, len(cells))
+        return codes.astype(code_type(len(self.seen)))
+
+
+def from_cells(cells: Sequence[object]) -> RawColumn:
+    """A column of Python objects."""
+    types = set(map(type, cells))
+    if types == {float} or types == {int}:
+        with suppress(OverflowError):
+            return NumberColumn(np.array(cells, np.float64 if float in types else np.int64))
+    coder = Coder()
+    if types <= {str, type(None)}:
+        codes = coder.code(cells)
+        return Coded(list(coder.seen), codes)
+    # As keys, True and 1 would be one cell, every NaN another, and a list an error.
+    codes = coder.code(list(zip(map(type, cells), map(str, cells), strict=True)))
+    return Coded([cells[row] for row in np.unique(codes, return_index=True)[1].tolist()], codes)
+
+
+def from_array(array: NDArray[Any]) -> RawColumn:
+    """A one-dimensional array as a column. Numbers are not copied."""
+    kind = array.dtype.kind
+    if isinstance(array, np.ma.MaskedArray):
+        if not np.ma.is_masked(array):
+            return from_array(array.data)
+        if kind == "M":
+            return from_array(array.filled(np.datetime64("NaT")))
+        if kind in "bf" or (kind in "iu" and _fit_floats(array.compressed())):
+            numbers = array.astype(np.float32 if array.itemsize < 4 else np.float64).filled(np.nan)
+            return NumberColumn(numbers, "boolean" if kind == "b" else "number")
+        return from_cells(array.tolist())
+    if kind in "iuf":
+        return NumberColumn(array)
+    if kind == "b":
+        return NumberColumn(array.view(np.int8), "boolean")
+    if kind == "M":
+        days = array.astype("datetime64[D]").view(np.int64) + _EPOCH
+        known = ~np.isnat(array)
+        if ((days >= 1) & (days <= date.max.toordinal()))[known].all():
+            return NumberColumn(np.where(known, days, np.nan), "date")
+        return from_cells(array.astype(str).tolist())
+    if kind == "S":
+        return from_cells(np.char.decode(array, "utf-8", "replace").tolist())
+    return from_cells(array.astype(str).tolist() if kind == "m" else array.tolist())
+
+
+def _fit_floats(integers: NDArray[Any]) -> bool:
+    return not len(integers) or max(-int(integers.min()), int(integers.max())) <= 2**53
+
+
+def as_coded(column: RawColumn) -> Coded:
+    if isinstance(column, Coded):
+        return column
+    if (dense := _dense(column.numbers)) is not None:
+        offsets, seen, low = dense
+        distinct = [low + offset for offset in np.flatnonzero(seen).tolist()]
+        codes = (np.cumsum(seen) - 1).astype(code_type(len(distinct))).take(offsets)
+    else:
+        unique, codes = np.unique(column.numbers, return_inverse=True)
+        distinct = list(unique)
+    if column.type == "number":
+        return Coded(distinct, codes)
+    return Coded([from_number(n, column.type) if n == n else None for n in distinct], codes)
+
+
+def distinct_numbers(numbers: NDArray[Any]) -> list[float]:
+    """The numbers that occur, in order."""
+    if (dense := _dense(numbers)) is not None:
+        return [float(dense[2] + offset) for offset in np.flatnonzero(dense[1]).tolist()]
+    return [n + 0.0 for n in np.unique(numbers.astype(np.float64)).tolist() if n == n]
+
+
+def _dense(numbers: NDArray[Any]) -> tuple[Rows, NDArray[np.bool_], int] | None:
+    """Integers in a short range need no sorting: their offsets, which occur, and the lowest."""
+    if not np.can_cast(numbers.dtype, np.intp) or not len(numbers):
+        return None
+    offsets = numbers.astype(np.intp)
+    low = int(offsets.min())
+    if int(offsets.max()) - low > _DENSE_RANGE:
+        return None
+    offsets -= low
+    return offsets, np.bincount(offsets) > 0, low

@@ -1,0 +1,164 @@
+"""A column's type and its cells' values, from its distinct cells and their counts alone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3gen.errors import quoted
+from id3gen.rules.cells import MISSING_WORDS, READERS, as_number, read_boolean, read_text
+from id3gen.rules.columns import Rows
+from id3gen.rules.values import FeatureType
+from id3gen.tables.conventions import BadCell, Conventions, Reading, Words
+from id3gen.tables.dates import is_date, is_iso, read_dates
+from id3gen.tables.numerals import is_number, is_plain, read_numbers
+
+_SPREADSHEET_ERRORS = (
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
+)
+_NO_VALUE = frozenset((*MISSING_WORDS, *_SPREADSHEET_ERRORS))
+_FEW_CATEGORIES = 12
+_FEW_WORDS = 3
+# Digits that would lose something as a number: leading zeros, or more than a float holds.
+CODE_PATTERN = "[+-]?(0[0-9][0-9.]*|[0-9]{16,})"
+_is_code = re.compile(CODE_PATTERN).fullmatch
+_has_digit = re.compile(r"\d").search
+_has_fraction = re.compile(r"[.,]\d*[1-9]").search
+_split_unit = re.compile(
+    r"(.{0,40}[0-9]) ?([^\W\d]{1,8}|°[CF]?|[^\W\d]{1,4}/[^\W\d]{1,4})"
+).fullmatch
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    type: FeatureType
+    # Unless the type is text, each distinct cell as `cells.as_number` places it. NaN is missing.
+    numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    convention: str | None = None
+    remark: str | None = None
+
+
+def infer_type(
+    values: Sequence[object], counts: Rows, conventions: Conventions, categorical: bool = False
+) -> Typed:
+    """Type a column for training. Raises BadCell for a stray or ambiguous cell.
+
+    With `categorical`, whatever is not plainly numbers or dates is text, and nothing is refused.
+    """
+    plain_only = categorical or conventions.plain_only
+    words = _words(values, plain_only)
+    if words and all(word.lower() in ("true", "false") for word in words.values()):
+        return read_as("boolean", values, conventions)
+    with_digits = {at: word for at, word in words.items() if _has_digit(word)}
+    if 2 * len(with_digits) <= len(words):
+        return Typed("text")
+
+    numbers = {
+        at: word
+        for at, word in with_digits.items()
+        if is_plain(word) or (not plain_only and is_number(word))
+    }
+    if 2 * len(numbers) > len(words):
+        if (code := _first_code(numbers, values)) is not None:
+            return Typed("text", remark=f"is text, since {quoted(code)} is a code")
+        return _unless_stray("number", numbers, words, values, counts, conventions, categorical)
+    dates = {at: w for at, w in with_digits.items() if (is_iso if plain_only else is_date)(w)}
+    if 2 * len(dates) > len(words):
+        return _unless_stray("date", dates, words, values, counts, conventions, categorical)
+    if not categorical:
+        _refuse_units(words, counts)
+    return Typed("text")
+
+
+def read_as(kind: FeatureType, values: Sequence[object], conventions: Conventions) -> Typed:
+    """Read distinct cells as numbers, booleans or dates. Raises BadCell."""
+    numbers = np.full(len(values), np.nan)
+    texts: dict[int, str] = {}
+    for position, word in _words(values, conventions.plain_only).items():
+        cell = values[position]
+        if kind != "number" or isinstance(cell, str):
+            texts[position] = word
+            continue
+        try:
+            numbers[position] = as_number(READERS[kind](cell) or 0.0)
+        except ValueError:
+            raise BadCell(position, f"{quoted(word)} is not a number.") from None
+    read = {"number": read_numbers, "date": read_dates, "boolean": _read_booleans}[kind]
+    reading = read(texts, conventions)
+    numbers[list(texts)] = reading.numbers
+    remark = reading.remark and f"is read with {reading.remark}"
+    return Typed(kind, numbers, reading.convention, remark)
+
+
+def _words(values: Sequence[object], plain_only: bool) -> dict[int, str]:
+    """The cells that are not missing in a column of numbers, booleans or dates."""
+    blanks, absent = (" ", frozenset(MISSING_WORDS)) if plain_only else (None, _NO_VALUE)
+    texts = (cell if type(cell) is str else read_text(cell) or "" for cell in values)
+    stripped = (text.strip(blanks) for text in texts)
+    return {at: word for at, word in enumerate(stripped) if word.lower() not in absent}
+
+
+def _read_booleans(words: Words, _: Conventions) -> Reading:
+    numbers = []
+    for position, word in words.items():
+        try:
+            numbers.append(float(bool(read_boolean(word))))
+        except ValueError as error:
+            raise BadCell(position, f"{quoted(word)} is {error}.") from None
+    return Reading(numbers)
+
+
+def _first_code(numbers: Words, values: Sequence[object]) -> str | None:
+    codes = [w for at, w in numbers.items() if _is_code(w) and isinstance(values[at], str)]
+    if codes and any(map(_has_fraction, numbers.values())):
+        codes = [code for code in codes if code.lstrip("+-").startswith("0")]
+    return min(codes, default=None)
+
+
+def _unless_stray(
+    kind: FeatureType,
+    fitting: Words,
+    words: Words,
+    values: Sequence[object],
+    counts: Rows,
+    conventions: Conventions,
+    categorical: bool,
+) -> Typed:
+    """The column as `kind` if every word fits; else text, unless the others look like slips."""
+    if len(fitting) == len(words):
+        return read_as(kind, values, conventions)
+    others = [position for position in words if position not in fitting]
+    if categorical or len(others) > max(_FEW_WORDS, len(fitting) // 10):
+        return Typed("text")
+    stray = min(others, key=lambda position: (counts[position], words[position]))
+    if kind == "date" or _are_measurements(fitting, counts):
+        raise BadCell(
+            stray,
+            f"{quoted(words[stray])} is not a {kind}, though most of the column is. "
+            "Correct it, or leave it empty if it is missing.",
+        )
+    return Typed("text", remark=f"is text, since {quoted(words[stray])} is not a number")
+
+
+def _are_measurements(numbers: Words, counts: Rows) -> bool:
+    """Unlike the few, repeated, whole numbers of a scale such as 1, 2, 3, "more"."""
+    seldom_repeated = len(numbers) > _FEW_WORDS and 2 * len(numbers) > counts[list(numbers)].sum()
+    fractional = any(map(_has_fraction, numbers.values()))
+    return bool(len(numbers) > _FEW_CATEGORIES or seldom_repeated or fractional)
+
+
+def _refuse_units(words: Words, counts: Rows) -> None:
+    """Measurements such as "12.5 kg" would make useless categories."""
+    units, amounts = set(), {}
+    for position, word in words.items():
+        if (parts := _split_unit(word)) is None or not is_number(parts[1]):
+            return
+        units.add(parts[2])
+        amounts[position] = parts[1]
+    if len(units) == 1 and len(amounts) > _FEW_WORDS and _are_measurements(amounts, counts):
+        first = next(iter(words))
+        raise BadCell(
+            first, f"{quoted(words[first])} has a unit. Move {quoted(*units)} to the column's name."
+        )

@@ -1,0 +1,217 @@
+"""From the rows of a text file or worksheet to a table, a few rows at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from id3gen import progress
+from id3gen.errors import InputError, counted, quoted
+from id3gen.rules.columns import Rows
+from id3gen.tables.coding import Coded, Coder, Codes
+from id3gen.tables.header import (
+    Row,
+    filled,
+    find_header,
+    is_totals_row,
+    is_units_row,
+    looks_like_data,
+)
+from id3gen.tables.options import ReadOptions
+from id3gen.tables.report import listed
+from id3gen.tables.table import Table, check_names, positional_names
+
+SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    rows: list[Row]
+    lines: Sequence[int]  # where each row starts
+
+
+class Grid:
+    """Reads as far as the header at once, and the rest when asked."""
+
+    def __init__(
+        self,
+        chunks: Iterator[Chunk],
+        source: str,
+        options: ReadOptions,
+        separator: str | None = None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self.source, self.options, self.separator = source, options, separator
+        self.notes: list[str] = []
+        self._unit = "line" if separator else "row"
+        self._settled: dict[str, str] = {}
+        self._skipped = {"blank row": 0, "repeated header": 0}
+        rows, lines = _first_rows(chunks)
+        sample = [[cell.strip() for cell in row] for row in rows[: 2 * SAMPLE_ROWS]]
+        used = [at for at, row in enumerate(sample) if any(row)]
+        if not used:
+            raise InputError(f"{source} is empty.")
+        top = 0 if options.skip is not None else find_header([sample[at] for at in used])
+        if top:
+            titles = [quoted(" ".join(filter(None, sample[at]))) for at in used[:top]]
+            self.notes.append(f"Skipped above the table: {listed(titles, 3)}.")
+        header, body = sample[used[top]], [sample[at] for at in used[top + 1 :]]
+        start = used[top]
+        self.width = len(header)
+        self._header = None if options.no_header else rows[start]
+        if options.no_header:
+            self.positions = _used_positions([header, *body], self.width)
+            self.names = positional_names(len(self.positions), names)
+        else:
+            self._read_names(header, body, f"{source}, {self._unit} {lines[start]}")
+            start += 1
+            if body and is_units_row(body[0], body[1:]):
+                start = used[top + 1] + 1
+                self.notes.append(f"Skipped {self._unit} {lines[start - 1]}, which holds units.")
+        self._unused = sorted(set(range(self.width)) - set(self.positions))
+        self.first_chunk = Chunk(rows[start:], lines[start:])
+        self._chunks = chain([self.first_chunk], chunks)
+
+    def _read_names(self, header: Row, body: Sequence[Row], place: str) -> None:
+        if any("\0" in cell for cell in header):
+            raise InputError(f"{place} holds NUL bytes. If it is UTF-16, use --encoding utf-16-le.")
+        check_names(range(len(header)), self.source)
+        if self.options.skip is None and looks_like_data(header, body):
+            raise InputError(
+                f"{place} looks like data, not column names: {listed(list(map(quoted, header)), 4)}"
+                ". Use --no-header, or if these are the names, --skip 0."
+            )
+        self.positions = _used_positions([header, *body], self.width)
+        # A data frame's index is saved as a first column without a name.
+        self.names = tuple(header[at] or ("x0" if at == 0 else "") for at in self.positions)
+        if "" in self.names:
+            raise InputError(
+                f"{place}: column {self.positions[self.names.index('')] + 1} has no name. "
+                "Name it, or if the header is lower down, pass the lines above it with --skip."
+            )
+        check_names(self.names, place)
+
+    def table(self) -> Table:
+        return next(self.tables(None))
+
+    def tables(self, batch_rows: int | None) -> Iterator[Table]:
+        """The rows in batches of about this size; at least one, though it may be empty."""
+        batch, done = _Batch(self.positions), 0
+        for chunk in self._body():
+            if batch_rows is not None and batch.row_count >= batch_rows:
+                yield self._finish(batch, done)
+                batch, done = _Batch(self.positions), done + batch.row_count
+            batch.add(chunk)
+            progress.report(f"Reading {self.source}: {counted(done + batch.row_count, 'row')}")
+        self.notes += [f"Skipped {counted(n, kind)}." for kind, n in self._skipped.items() if n]
+        yield self._finish(batch, done)
+
+    def _finish(self, batch: "_Batch", first_row: int) -> Table:
+        columns = batch.columns()
+        return Table(
+            self.names,
+            batch.row_count,
+            columns.__getitem__,
+            self.source,
+            self.options,
+            self.notes,
+            np.concatenate(batch.lines),
+            self.separator,
+            first_row,
+            self._settled,
+        )
+
+    def _body(self) -> Iterator[Chunk]:
+        """Chunks of whole rows. One is held back, since only the last row can be a total."""
+        held = None
+        for chunk in map(self._regular, self._chunks):
+            if held is not None and len(chunk.rows) > 1:
+                yield held
+            elif held is not None:
+                chunk = Chunk(held.rows + chunk.rows, [*held.lines, *chunk.lines])
+            held = chunk
+        if held is not None and held.rows:
+            if is_totals_row([cell.strip() for cell in held.rows[-1]], held.rows[:-1]):
+                self.notes.append(f"Skipped {self._unit} {held.lines[-1]}, which holds totals.")
+                held = Chunk(held.rows[:-1], held.lines[:-1])
+            yield held
+
+    def _regular(self, chunk: Chunk) -> Chunk:
+        """The chunk without blank rows or repeated headers, and with every row at full width."""
+        rows = chunk.rows
+        if (
+            set(map(len, rows)) <= {self.width}
+            and all(map(any, rows))
+            and self._header not in rows
+            and not any(row[at] for at in self._unused for row in rows)
+        ):
+            return chunk
+        kept, lines = [], []
+        for row, line in zip(rows, chunk.lines, strict=True):
+            # In a single column, a quoted empty cell is the only way to write a missing value.
+            if not any(row) and not (len(row) == self.width == 1):
+                self._skipped["blank row"] += len(row) > 1
+            elif row == self._header and len(self.names) > 1:
+                self._skipped["repeated header"] += 1
+            elif not (len(row) == 1 and row[0].startswith("```") and self.width > 1):
+                kept.append(self._full_width(row, line))
+                lines.append(line)
+        return Chunk(kept, lines)
+
+    def _full_width(self, row: Row, line: int) -> Row:
+        place = f"{self.source}, {self._unit} {line}"
+        if len(row) <= self.positions[-1] or any(row[self.width :]):
+            advice = "Put quotes round cells that hold the separator"
+            if len(row) < self.width:
+                advice = "Complete or remove it"
+            raise InputError(
+                f"{place} has {counted(len(row), 'cell')}, but the table has "
+                f"{counted(len(self.names), 'column')}: {quoted((self.separator or ',').join(row))}"
+                f". {advice}, or if the header is lower down, use --skip."
+            )
+        row = row[: self.width] + [""] * (self.width - len(row))
+        for at in self._unused:
+            if row[at].strip():
+                raise InputError(f"{place}: {quoted(row[at])} is in a column that has no name.")
+        return row
+
+
+class _Batch:
+    def __init__(self, positions: Sequence[int]) -> None:
+        self.row_count = 0
+        self.lines: list[Rows] = [np.empty(0, np.intp)]
+        self._coders = {at: Coder() for at in positions}
+        self._codes: dict[int, list[Codes]] = {at: [np.empty(0, np.int8)] for at in positions}
+
+    def add(self, chunk: Chunk) -> None:
+        self.row_count += len(chunk.rows)
+        self.lines.append(np.array(chunk.lines, np.intp))
+        cells, width = list(chain.from_iterable(chunk.rows)), len(chunk.rows[0])
+        for at, coder in self._coders.items():
+            self._codes[at].append(coder.code(cells[at::width]))
+
+    def columns(self) -> list[Coded]:
+        return [
+            Coded([str(cell).strip(" ") for cell in coder.seen], np.concatenate(self._codes[at]))
+            for at, coder in self._coders.items()
+        ]
+
+
+def _first_rows(chunks: Iterable[Chunk]) -> tuple[list[Row], list[int]]:
+    """Enough rows to find the header in, from the first that is not blank."""
+    rows: list[Row] = []
+    lines: list[int] = []
+    for chunk in chunks:
+        for row, line in zip(chunk.rows, chunk.lines, strict=True):
+            if rows or filled(row):
+                rows.append(row)
+                lines.append(line)
+        if len(rows) >= SAMPLE_ROWS:
+            break
+    return rows, lines
+
+
+def _used_positions(rows: Sequence[Row], width: int) -> list[int]:
+    """The columns that hold anything: a trailing separator or a margin does not make one."""
+    return [at for at in range(width) if any(at < len(row) and row[at] for row in rows)]

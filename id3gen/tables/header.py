@@ -1,0 +1,120 @@
+"""Finding the table among a file's rows: titles above the header, units below it, totals last."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from math import isclose
+
+from id3gen.rules.cells import MISSING_WORDS
+from id3gen.tables.dates import is_date
+from id3gen.tables.numerals import is_number, parse_number
+from id3gen.tables.options import DECIMAL_MARKS
+
+Row = list[str]
+
+_GLANCE = 20
+_is_total_word = re.compile(
+    r"((grand|sub) ?)?(totals?|sum)\W*|(summe|gesamt|totaal|totale|итого|合计|总计|合計)\W*",
+    re.IGNORECASE,
+).fullmatch
+_is_bracketed = re.compile(r"[-–]|\(.*\)|\[.*\]").fullmatch
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The header's position among the first rows that are not blank."""
+    several = sum(any(row[1:]) for row in rows)
+    if not several or (several < 2 and len(rows) > 2):
+        return 0
+    first = next(at for at, row in enumerate(rows) if any(row[1:]))
+    # Export details and group names fill few cells, and have a fuller row of names below them.
+    for at in range(first + 1, min(first + _GLANCE, len(rows) - 1)):
+        above = max(map(filled, rows[first:at]))
+        fuller = filled(rows[at]) > above + (not rows[at - 1][0])
+        sparse = above <= 2 or 3 * above <= 2 * filled(rows[at])
+        if fuller:
+            return at if sparse and _could_be_names(rows[at], rows[at + 1 :]) else first
+    return first
+
+
+def _below(rows: Sequence[Row], position: int) -> list[str]:
+    return [row[position] for row in rows if position < len(row) and row[position]]
+
+
+def _could_be_names(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the cells are words that their columns never repeat, and the body shows it."""
+    names = {at: cell for at, cell in enumerate(row) if cell}
+    if len(set(names.values())) < len(names) or any(map(_is_value, names.values())):
+        return False
+    columns = {at: _below(body, at) for at in names}
+    if any(name in columns[at] for at, name in names.items()):
+        return False
+    return any(
+        len(set(cells)) < len(cells) or (cells and _is_value(cells[0]))
+        for cells in columns.values()
+    )
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def looks_like_data(header: Row, body: Sequence[Row]) -> bool:
+    """Whether the supposed names are like the cells below them."""
+    body = [row for row in body if row != header]
+    numbers: list[float] = []
+    repeated = 0
+    for at, name in enumerate(header):
+        cells = _below(body, at) if name else []
+        if not cells:
+            continue
+        if _is_value(name) and _is_value(cells[0]):
+            numbers.append(parse_number(name, ".") or 0.0)
+        elif name in cells:
+            repeated += 1
+        elif _is_value(cells[0]) and name.lower() not in MISSING_WORDS:
+            return False
+    if len(numbers) == filled(header):  # years, or the 0, 1, 2 that pandas writes, rise in steps
+        return len(numbers) > 1 and (numbers != sorted(numbers) or not numbers[-1].is_integer())
+    alike = repeated + len(numbers)
+    return repeated > 0 and alike > 1 and 3 * alike > 2 * filled(header)
+
+
+def is_units_row(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row has short words over columns of numbers, and nothing much elsewhere."""
+    if len(row) < 3 or not body or any(len(cell) > 12 or _is_value(cell) for cell in row):
+        return False
+    units = 0
+    for at, cell in enumerate(row):
+        if cell.lower() in MISSING_WORDS:
+            continue
+        cells = _below(body[:_GLANCE], at)
+        if cells and all(map(_is_value, cells)):
+            units += 1
+        elif cell in cells or not _is_bracketed(cell):
+            return False
+    return units > 0
+
+
+def is_totals_row(row: Row, above: Sequence[Row]) -> bool:
+    """Whether the last row says "Total" or the like, and otherwise holds what such a row would."""
+    words = [(at, cell) for at, cell in enumerate(row) if cell and not is_number(cell)]
+    if len(words) != 1 or not above or not _is_total_word(words[0][1]):
+        return False
+    if words[0][1] in _below(above, words[0][0]):
+        return False
+    gaps = Counter(at for other in above for at, cell in enumerate(other) if not cell)
+    return any(
+        _is_sum(cell, _below(above, at)) if cell else not gaps[at] for at, cell in enumerate(row)
+    )
+
+
+def _is_sum(cell: str, cells: Sequence[str]) -> bool:
+    for mark in DECIMAL_MARKS:
+        total = parse_number(cell, mark)
+        if total and isclose(total, sum(parse_number(c, mark) or 0 for c in cells), rel_tol=1e-3):
+            return True
+    return False

@@ -1,0 +1,93 @@
+"""A target's labels, from its distinct cells and their counts alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Integral
+
+from id3gen import limits
+from id3gen.errors import InputError, quoted
+from id3gen.rules.cells import is_missing
+from id3gen.rules.columns import Rows
+from id3gen.rules.values import Label, Target
+from id3gen.tables.categories import find_categories
+from id3gen.tables.column_types import Typed, infer_type
+from id3gen.tables.conventions import Conventions
+from id3gen.tables.numerals import is_number, is_plain
+
+_FEW_LABELS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    target: Target
+    positions: list[int]  # of each distinct cell in the target's labels; -1 is missing
+    merged: tuple[tuple[str, str], ...] = ()  # a spelling, and the label that it joined
+
+
+def find_labels(
+    name: str,
+    values: Sequence[object],
+    counts: Rows,
+    conventions: Conventions | None = None,
+    categorical: bool = False,
+) -> Labels:
+    """Labels keep their type. Give `conventions` for a text file, whose cells have none yet.
+
+    With `categorical`, numbers are labels however continuous they look.
+    """
+    typed = Typed("text")
+    if conventions is not None or not any(isinstance(v, str) and not is_missing(v) for v in values):
+        typed = infer_type(values, counts, conventions or Conventions(), categorical=True)
+    if typed.type in ("number", "boolean"):
+        labels = _number_labels(name, values, typed)
+    else:
+        found = find_categories(values, counts)
+        labels = Labels(Target(name, "text", found.values), found.positions, found.merged)
+
+    size = len(labels.target.labels)
+    if not size:
+        raise InputError(f"the target {quoted(name)} is empty in every row. Choose one with -t.")
+    if not categorical and _is_continuous(labels.target, int(counts.sum()), conventions):
+        raise InputError(
+            f"the target {quoted(name)} is a continuous number, with {size:,} different values, "
+            "and rules predict labels. Choose another column with -t, cut this one into bands, "
+            "or name it in --categorical if each number is a label."
+        )
+    if size > limits.LABELS:
+        raise InputError(
+            f"the target {quoted(name)} has {size:,} labels; the limit is {limits.LABELS:,}. "
+            "Choose another column with -t."
+        )
+    return labels
+
+
+def _number_labels(name: str, values: Sequence[object], typed: Typed) -> Labels:
+    numbers = {at: n for at, n in enumerate(typed.numbers.tolist()) if n == n}
+    if not all(map(isfinite, numbers.values())):
+        raise InputError(f"the target {quoted(name)} holds infinity, which cannot be a label.")
+    label: dict[int, Label] = dict(numbers)
+    if typed.type == "boolean":
+        label = {at: bool(number) for at, number in numbers.items()}
+    elif all(number.is_integer() for number in numbers.values()):
+        for at, number in numbers.items():
+            cell = values[at]
+            label[at] = int(cell if isinstance(cell, Integral) else number)
+    ordered = tuple(sorted(set(label.values())))
+    place = {each: position for position, each in enumerate(ordered)}
+    positions = [place[label[at]] if at in label else -1 for at in range(len(values))]
+    return Labels(
+        Target(name, "boolean" if typed.type == "boolean" else "number", ordered), positions
+    )
+
+
+def _is_continuous(target: Target, rows: int, conventions: Conventions | None) -> bool:
+    size = len(target.labels)
+    many, seldom_repeated = size > _FEW_LABELS, 2 * size > rows and size > 2
+    if target.type == "text":  # such as prices with a currency sign or a decimal comma
+        if conventions is None or not (many or seldom_repeated):
+            return False
+        return all(is_number(str(v)) and not is_plain(str(v)) for v in target.labels[-3:])
+    if isinstance(target.labels[0], float):
+        return many or seldom_repeated
+    return many and seldom_repeated

@@ -1,0 +1,121 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and 1 234,5 and (12) and $12 and 12%."""
+
+import re
+from collections.abc import Collection, Iterable
+from unicodedata import normalize
+
+from id3gen.errors import quoted
+from id3gen.rules.cells import NUMBER_PATTERN, spell
+from id3gen.tables.conventions import BadCell, Conventions, Reading, Trial, Words
+from id3gen.tables.options import DECIMAL_MARKS
+
+_CURRENCY = "[$€£¥₹₩₽₺₪₫฿]"
+_WIDE_FORMS = {code: normalize("NFKC", chr(code)) for code in (*range(0xFF01, 0xFF5F), 0xFFE5)}
+_TYPOGRAPHY = {**_WIDE_FORMS, **str.maketrans("−–’\xa0\u202f\u2009", "--'   ")}
+_DRESSED = re.compile(
+    rf"(?P<before>[-+( ]*{_CURRENCY}?[-+( ]*)(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)"
+    rf"(?P<exponent>[eE][+-]?[0-9]{{1,3}})?(?P<after> ?(?:{_CURRENCY}|%)?[-)]?)"
+)
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_LONGEST = 400
+
+
+def _digits_pattern(mark: str, groupers: str) -> re.Pattern[str]:
+    thousands = rf"[1-9][0-9]{{0,2}}([{groupers}' ])[0-9]{{3}}(?:\1[0-9]{{3}})*"
+    lakhs = rf"[1-9][0-9]?(?:[{groupers}][0-9]{{2}})+[{groupers}][0-9]{{3}}"
+    whole = f"[0-9]+|{thousands}" + (f"|{lakhs}" if mark == "." else "")
+    return re.compile(rf"(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+")
+
+
+_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+is_plain = re.compile(NUMBER_PATTERN).fullmatch
+_could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
+_find_currency = re.compile(_CURRENCY).search
+
+
+def parse_number(word: str, mark: str) -> float | None:
+    if len(word) > _LONGEST:
+        return None
+    parts = _DRESSED.fullmatch(word if word.isascii() else word.translate(_TYPOGRAPHY))
+    if parts is None or not _DIGITS[mark].fullmatch(parts["digits"]):
+        return None
+    dressing = parts["before"] + parts["after"]
+    sign = _SIGNS.get("".join(c for c in dressing if c in "+-()"))
+    if sign is None:
+        return None
+    digits = "".join(c for c in parts["digits"] if c.isdigit() or c == mark).replace(",", ".")
+    # Moving the exponent keeps 1.1% at 0.011, which dividing by 100 would not.
+    exponent = int((parts["exponent"] or "e0")[1:]) - 2 * ("%" in dressing)
+    return sign * float(f"{digits}e{exponent}")
+
+
+def is_number(word: str) -> bool:
+    return any(parse_number(word, mark) is not None for mark in DECIMAL_MARKS)
+
+
+def mark_shown_by(cells: Iterable[object]) -> str | None:
+    """The decimal mark of a column, if it holds numbers and only one mark fits them."""
+    marks = set(DECIMAL_MARKS)
+    for cell in cells:
+        if isinstance(cell, str) and any(map(str.isdigit, cell)):
+            marks = {mark for mark in marks if parse_number(cell, mark) is not None}
+            if not marks:
+                break
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_numbers(words: Words, conventions: Conventions) -> Reading:
+    """Read a column's words under one decimal mark. Raises BadCell."""
+    given = conventions.decimal or conventions.settled
+    if given != "," and all(map(is_plain, words.values())):
+        pointed = {position: word for position, word in words.items() if "." in word}
+        if given is None and pointed and _points_may_group(pointed.values(), conventions):
+            raise _ambiguous(*next(iter(pointed.items())))
+        return Reading(list(map(float, words.values())), "." if pointed else None)
+    trial = Trial.run(words, [given] if given else DECIMAL_MARKS, parse_number)
+    if not trial.fitting:
+        raise _unreadable(position := trial.misfit(), words[position])
+    _check_one_currency(words)
+    mark: str | None = trial.fitting[0] if len(trial.fitting) == 1 else None
+    if (disputed := trial.disputed()) is not None and not (mark := conventions.table_mark()):
+        raise _ambiguous(disputed, words[disputed])
+    numbers = trial.numbers(mark or ".")
+    for word, number in zip(words.values(), numbers, strict=True):
+        if not is_plain(word) or float(word) != number:
+            return Reading(numbers, mark, f"{quoted(word)} as {spell(number)}")
+    return Reading(numbers, mark)
+
+
+def _points_may_group(words: Collection[str], conventions: Conventions) -> bool:
+    """Whether 1.250 may be 1250: only in files of the kind that decimal-comma locales save."""
+    if conventions.separator in (None, ",") or not all(map(_could_be_thousands, words)):
+        return False
+    mark = conventions.table_mark()
+    return mark == "," or (mark is None and conventions.separator == ";")
+
+
+def _ambiguous(position: int, word: str) -> BadCell:
+    point, comma = (spell(parse_number(word, mark) or 0.0) for mark in DECIMAL_MARKS)
+    return BadCell(
+        position,
+        f'{quoted(word)} could be {point} or {comma}. Choose with --decimal "." or --decimal ",".',
+    )
+
+
+def _unreadable(position: int, word: str) -> BadCell:
+    if is_number(word):
+        problem = "has another decimal mark than the rest. Correct it, or check --decimal."
+    else:
+        problem = "is not a number. Correct it, or leave it empty if it is missing."
+    return BadCell(position, f"{quoted(word)} {problem}")
+
+
+def _check_one_currency(words: Words) -> None:
+    signs = {found[0]: at for at, word in words.items() if (found := _find_currency(word))}
+    if len(signs) > 1:
+        one, other = list(signs.values())[:2]
+        raise BadCell(
+            other,
+            f"{quoted(words[other])} and {quoted(words[one])} are in different currencies. "
+            "Convert them to one.",
+        )

@@ -1,0 +1,39 @@
+"""What a user can say about a table that the table itself may not show."""
+
+from dataclasses import dataclass
+
+from id3gen.errors import InputError, quoted
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = (".", ",")
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    encoding: str = "utf-8"
+    sep: str | None = None
+    skip: int | None = None  # lines above the header; None finds the header
+    no_header: bool = False
+    sheet: str | int | None = None  # a name, or a position from 1
+    date_order: str | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise InputError(
+                f'--sep takes one character, "tab" or "space", not {quoted(self.sep)}.'
+            )
+        if self.skip is not None and not 0 <= self.skip < 2**31:
+            raise InputError(f"--skip takes a number of lines, not {self.skip}.")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"--date-order takes dmy, mdy or ymd, not {quoted(self.date_order)}.")
+        if self.decimal not in (None, *DECIMAL_MARKS):
+            raise InputError(f'--decimal takes "." or ",", not {quoted(self.decimal)}.')
+
+    @property
+    def separator(self) -> str | None:
+        return None if self.sep is None else _NAMED_SEPARATORS.get(self.sep, self.sep)
+
+
+DEFAULTS = ReadOptions()

@@ -1,0 +1,71 @@
+"""The short report at training: what was read, and what was skipped, merged or left out."""
+
+from collections.abc import Iterable, Sequence
+
+from id3gen.errors import counted, quoted
+from id3gen.rules.cells import spell
+from id3gen.rules.values import Feature, Target
+from id3gen.tables.categories import Categories
+from id3gen.tables.twins import find_twins
+
+_MOST_NAMES = 12
+_MOST_EXAMPLES = 3
+_MOST_REMARKS = 12
+
+
+def listed(items: Sequence[str], most: int = _MOST_NAMES) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def _bare(names: Iterable[object]) -> list[str]:
+    return [quoted(name)[1:-1] for name in names]
+
+
+def target_line(target: Target, by_default: bool) -> str:
+    labels = listed(_bare(map(spell, target.labels)), 6)
+    which = " (the last column)" if by_default else ""
+    return f"Target: {_bare([target.name])[0]}{which}, with {_labels(target)}: {labels}."
+
+
+def _labels(target: Target) -> str:
+    return counted(len(target.labels), "label")
+
+
+def type_lines(features: Iterable[Feature]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for feature in features:
+        coded = feature.type in ("number", "date") and feature.values
+        kind = f"{feature.type} categories" if coded else feature.type
+        names.setdefault(kind, []).append(feature.name)
+    return [f"{kind.capitalize()}: {listed(_bare(names[kind]))}." for kind in sorted(names)]
+
+
+def left_out_lines(identifiers: Sequence[str], empty: Sequence[str]) -> list[str]:
+    lines = []
+    if identifiers:
+        kind = "an identifier" if len(identifiers) == 1 else "identifiers"
+        lines.append(f"Left out as {kind}: {listed(_bare(identifiers))} (--features overrides).")
+    if empty:
+        lines.append(f"Left out as empty: {listed(_bare(empty))}.")
+    return lines
+
+
+def merge_remarks(name: str, merged: Sequence[tuple[str, str]]) -> list[str]:
+    pairs = [f"{quoted(spelling)} into {quoted(kept)}" for spelling, kept in merged]
+    return [f"In {quoted(name)}, merged {listed(pairs, _MOST_EXAMPLES)}."] if pairs else []
+
+
+def category_remarks(name: str, categories: Categories) -> list[str]:
+    remarks = merge_remarks(name, categories.merged)
+    if categories.exact:
+        remarks.append(f"In {quoted(name)}, letter case tells labels apart, so it matches exactly.")
+    twins = [f"{quoted(rare)} for {quoted(common)}" for rare, common in find_twins(categories)]
+    if twins:
+        remarks.append(f"In {quoted(name)}, perhaps mistyped: {listed(twins, _MOST_EXAMPLES)}.")
+    return remarks
+
+
+def shortened(remarks: Sequence[str]) -> list[str]:
+    extra = len(remarks) - _MOST_REMARKS
+    return [*remarks[:_MOST_REMARKS], *([f"({counted(extra, 'more remark')}.)"] * (extra > 0))]

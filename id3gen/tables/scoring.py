@@ -1,0 +1,134 @@
+"""Reading a table for a model. The model's types govern; nothing is guessed afresh."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from id3gen.errors import quoted
+from id3gen.rules.cells import as_number, read_text
+from id3gen.rules.columns import Column, NumberColumn, Rows, TextColumn, read_column
+from id3gen.rules.spelling import fold, identity, spellings
+from id3gen.rules.values import Feature, Target
+from id3gen.tables.coding import Coded, as_coded
+from id3gen.tables.column_types import read_as
+from id3gen.tables.conventions import BadCell
+from id3gen.tables.memory import from_records
+from id3gen.tables.table import Table
+
+MISSING_LABEL, UNKNOWN_LABEL = -1, -2
+_ONLY_ROW = np.zeros(1, np.intp)
+
+
+def columns_for(table: Table, features: Iterable[Feature]) -> dict[str, Column]:
+    """The features' columns. How unusual cells were read is added to the table's notes."""
+    return {feature.name: column_for(table, feature) for feature in features}
+
+
+def column_for(table: Table, feature: Feature) -> Column:
+    name = table.require(feature.name)
+    raw = table.column(name)
+    if isinstance(raw, NumberColumn) and raw.type == feature.type:
+        return raw
+    cells = as_coded(raw)
+    if feature.type == "text":
+        return _text_column(cells)
+    cells, _ = cells.used()
+    with table.locating(name, cells):
+        typed = read_as(feature.type, cells.values, table.conventions(name))
+    if typed.convention is not None:
+        table.settled[name] = typed.convention
+    subject = f"{quoted(name)} is read"
+    if typed.remark and not any(note.startswith(subject) for note in table.notes):
+        table.notes.append(f"{quoted(name)} {typed.remark}.")
+    return NumberColumn(cells.spread(typed.numbers), feature.type)
+
+
+def _text_column(cells: Coded) -> TextColumn:
+    texts = list(map(read_text, cells.values))
+    values = [text for text in texts if text is not None]
+    if len(values) == len(texts):
+        return TextColumn(values, cells.codes)
+    present = np.array([text is not None for text in texts])
+    return TextColumn(values, cells.recoded(np.where(present, np.cumsum(present) - 1, -1)))
+
+
+def row_for(row: Mapping[str, object], features: Iterable[Feature]) -> dict[str, Column]:
+    """The features' columns for a single row."""
+    features = tuple(features)
+    with suppress(KeyError, ValueError):
+        return {f.name: read_column(f, [row[f.name]], _ONLY_ROW) for f in features}
+    # Another spelling of a name or a cell, or a fault that needs its message.
+    return columns_for(from_records([dict(row)], source="the row"), features)
+
+
+def labels_for(table: Table, target: Target) -> Rows | None:
+    """Each row's position in the target's labels, MISSING_LABEL or UNKNOWN_LABEL."""
+    if (name := table.find(target.name)) is None:
+        return None
+    cells = as_coded(table.column(name))
+    if target.type == "text":
+        # A label's own spelling wins, since a hand-written file may have both "a" and "A".
+        known = {identity(str(label)): at for at, label in enumerate(target.labels)}
+        own = {label: at for at, label in enumerate(target.labels)}
+        positions = [
+            MISSING_LABEL
+            if text is None
+            else own.get(text, known.get(identity(text), UNKNOWN_LABEL))
+            for text in map(read_text, cells.values)
+        ]
+    else:
+        places = {label: at for at, label in enumerate(target.labels)}
+        positions = []
+        for cell in cells.values:
+            try:
+                number = read_as(target.type, [cell], table.conventions(name)).numbers[0]
+            except BadCell:
+                positions.append(UNKNOWN_LABEL)
+                continue
+            label = int(cell) if isinstance(cell, int | np.integer) else float(number)
+            positions.append(places.get(label, UNKNOWN_LABEL) if label == label else MISSING_LABEL)
+    return np.array([*positions, MISSING_LABEL], np.intp).take(cells.codes)
+
+
+def unseen_counts(columns: Mapping[str, Column], features: Iterable[Feature]) -> dict[str, int]:
+    """For each column that has any, the rows whose category training did not see."""
+    found = {name: sum(rows.values()) for name, rows in Unseen(features).count(columns).items()}
+    return found
+
+
+class Unseen:
+    """Finds categories that training did not see. One serves every batch of a long table."""
+
+    def __init__(self, features: Iterable[Feature]) -> None:
+        self._features = [feature for feature in features if feature.values]
+        self._keys: dict[str, set[str]] = {}
+
+    def count(self, columns: Mapping[str, Column]) -> dict[str, dict[object, int]]:
+        """For each column that has any, the rows of each unseen category."""
+        present = (feature for feature in self._features if feature.name in columns)
+        found = {feature.name: self._count(feature, columns[feature.name]) for feature in present}
+        return {name: rows for name, rows in found.items() if rows}
+
+    def _count(self, feature: Feature, column: Column) -> dict[object, int]:
+        if isinstance(column, NumberColumn):
+            numbers = column.numbers.astype(np.float64, copy=False)
+            seen = np.isin(numbers, list(map(as_number, feature.values))) | np.isnan(numbers)
+            cells = as_coded(column.take(np.flatnonzero(~seen)))
+            return dict(zip(cells.values, cells.counts().tolist(), strict=True))
+        if feature.name not in self._keys:
+            texts = list(map(str, feature.values))
+            folded = (key for text in texts for key in spellings(text))
+            self._keys[feature.name] = set(texts if feature.exact else folded)
+        keys = self._keys[feature.name]
+        unseen = [
+            (at, text)
+            for at, text in enumerate(column.values)
+            if (text if feature.exact else fold(text)) not in keys
+        ]
+        counts = Coded(column.values, column.codes).counts() if unseen else np.empty(0, np.intp)
+        rows: dict[object, int] = {}
+        for at, text in unseen:
+            if counts[at]:
+                rows[text] = rows.get(text, 0) + int(counts[at])
+        return rows
