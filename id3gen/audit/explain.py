@@ -1,0 +1,164 @@
+"""Why one row gets its answer. The row needs only the cells that the answer depends on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from id3gen.audit.listing import rule_line
+from id3gen.audit.wording import describe_cell, series
+from id3gen.errors import InputError, counted, nearest, quoted
+from id3gen.layout import aligned, printable
+from id3gen.rules.cells import READERS, spell
+from id3gen.rules.columns import Column, read_column
+from id3gen.rules.interpreter import Interpreter
+from id3gen.rules.ruletext import describe, percent, show_value
+from id3gen.rules.spelling import identity
+from id3gen.rules.values import Condition, Feature, Label, Rule, RuleSet, Value
+
+_MOST_SHOWN = 20  # earlier rules
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A condition of a rule, and the cell that it was tried on."""
+
+    rule: str
+    condition: Condition
+    cell: Value | None
+
+    def to_dict(self) -> dict[str, Any]:
+        cell = self.cell if isinstance(self.cell, str | float | bool | None) else spell(self.cell)
+        test = describe(self.condition)
+        return {"rule": self.rule, "feature": self.condition.feature, "test": test, "value": cell}
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    prediction: Label
+    rule: str  # the id of the deciding rule
+    confidence: float | None
+    met: tuple[Check, ...]  # the deciding rule's conditions
+    skipped: tuple[Check, ...] = field(repr=False)  # for each earlier rule, a condition that fails
+    cautions: tuple[str, ...]  # cells that training never saw
+    deciding: Rule = field(repr=False)  # its support, lift and counts are the evidence
+    ruleset: RuleSet = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def text(self, *, everything: bool = False) -> str:
+        rule = self.deciding
+        lines = [
+            f"{printable(self.ruleset.target.name)} = {show_value(self.prediction)}",
+            "",
+            rule_line(rule, self.ruleset, with_lift=True),
+        ]
+        if self.met:
+            cells = (describe_cell(check.condition.feature, check.cell) for check in self.met)
+            lines.append(f"    this row: {', '.join(cells)}")
+        lines.append(f"    evidence: {_evidence(rule)}")
+        lines += (f"    note: {printable(line)}" for line in (rule.note or "").splitlines())
+        lines += (f"    caution: {caution}" for caution in self.cautions)
+        if self.skipped:
+            shown = self.skipped if everything else self.skipped[-_MOST_SHOWN:]
+            lines += "", "Earlier rules that do not apply:"
+            if hidden := len(self.skipped) - len(shown):
+                lines.append(f"({counted(hidden, 'rule')} above these; --all lists them)")
+            lines.append(aligned([check.rule, _why_not(check)] for check in shown))
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "prediction": self.prediction,
+            "rule": self.rule,
+            "confidence": self.confidence,
+            "support": self.deciding.support,
+            "lift": self.deciding.lift,
+            "counts": {spell(label): count for label, count in self.deciding.counts.items()},
+            "note": self.deciding.note,
+            "met": [check.to_dict() for check in self.met],
+            "skipped": [check.to_dict() for check in self.skipped],
+            "cautions": list(self.cautions),
+        }
+
+
+def _why_not(check: Check) -> str:
+    cell = describe_cell(check.condition.feature, check.cell)
+    return f"needs {describe(check.condition)}, but {cell}"
+
+
+def _evidence(rule: Rule) -> str:
+    if not rule.counts:
+        return "none; the rule has no counts"
+    total = sum(rule.counts.values())
+    shares = [
+        f"{spell(round(count, 2))} {show_value(label)} ({percent(count / total)})"
+        for label, count in sorted(rule.counts.items(), key=lambda item: -item[1])
+    ]
+    whose = "the nearest training rows" if rule.fallback else "the rows that it decided"
+    against = ", which does not support this answer" if rule.confidence is None else ""
+    return f"{whose} were {series(shares)}{against}"
+
+
+def explain(ruleset: RuleSet, row: Mapping[Any, object]) -> Explanation:
+    """Find the deciding rule for a row of raw cells, and why each earlier rule does not apply."""
+    cells, columns, faults = _read(ruleset, row)
+    interpreter = Interpreter(ruleset)
+
+    @cache
+    def fails(test: Condition) -> bool:
+        return test.feature in columns and not interpreter.holds(test, columns[test.feature])[0]
+
+    skipped = []
+    for rule in ruleset.rules:
+        failed = next(filter(fails, rule.when), None)
+        if failed is None:
+            break
+        skipped.append(Check(rule.id, failed, cells[failed.feature]))
+    for test in rule.when:
+        if test.feature not in cells:
+            fault = faults.get(test.feature) or _absent(test.feature, row, ruleset)
+            raise InputError(f"rule {quoted(rule.id)} needs {quoted(test.feature)}, {fault}")
+    met = tuple(Check(rule.id, test, cells[test.feature]) for test in rule.when)
+    consulted = dict.fromkeys(check.condition.feature for check in (*met, *skipped))
+    cautions = tuple(filter(None, (_unseen(ruleset.feature[n], cells[n]) for n in consulted)))
+    return Explanation(
+        rule.then, rule.id, rule.confidence, met, tuple(skipped), cautions, rule, ruleset
+    )
+
+
+def _read(
+    ruleset: RuleSet, row: Mapping[Any, object]
+) -> tuple[dict[str, Value | None], dict[str, Column], dict[str, str]]:
+    """The tested cells that can be read, the same as columns, and what is wrong with the others."""
+    by_identity = {identity(str(name)): name for name in row}
+    cells, columns, faults = {}, {}, {}
+    for feature in ruleset.tested:
+        name = feature.name
+        key = name if name in row else by_identity.get(identity(name))
+        if key is None:
+            continue
+        try:
+            cells[name] = READERS[feature.type](row[key])
+            columns[name] = read_column(feature, [row[key]], np.zeros(1, dtype=np.intp))
+        except ValueError as error:
+            faults[name] = f"but {quoted(row[key])} is {error}. Correct it, or leave it empty."
+    return cells, columns, faults
+
+
+def _absent(name: str, row: Mapping[Any, object], ruleset: RuleSet) -> str:
+    near = nearest(name, (str(key) for key in row if key not in ruleset.feature))
+    hint = f" Is {quoted(near)} a mistyping of it?" if near else ""
+    return f"which the row does not have.{hint} Give it a value, or an empty one if it is missing."
+
+
+def _unseen(feature: Feature, cell: Value | None) -> str | None:
+    known = set(map(feature.identity, feature.values))
+    if cell is None or not known or feature.identity(cell) in known:
+        return None
+    near = nearest(cell, map(str, feature.values)) if isinstance(cell, str) else None
+    hint = f" Did you mean {quoted(near)}?" if near else ""
+    return f"{describe_cell(feature.name, cell)} was not seen in training.{hint}"

@@ -1,0 +1,76 @@
+"""id3gen show and id3gen schema."""
+
+import argparse
+
+from id3gen.cli.arguments import Commands, add_command
+from id3gen.cli.terminal import say
+from id3gen.errors import InputError
+
+
+def register(commands: Commands) -> None:
+    examples = [
+        "id3gen show rules.yaml",
+        "id3gen show rules.yaml --tree",
+        "id3gen show rules.yaml --sort lift --min-support 50 --top 10",
+        "id3gen show rules.yaml --format dot | dot -Tsvg > rules.svg",
+    ]
+    parser = add_command(commands, "show", show, examples)
+    parser.add_argument("rules", metavar="RULES", help="the rule file")
+    shape = parser.add_mutually_exclusive_group()
+    shape.add_argument(
+        "--format",
+        choices=("text", "tree", "markdown", "mermaid", "dot"),
+        help="a list (text, markdown) or the decision structure (tree, mermaid, dot)",
+    )
+    shape.add_argument(
+        "--tree", dest="format", action="store_const", const="tree", help="same as --format tree"
+    )
+    lists = parser.add_argument_group("choosing the rules of a list")
+    lists.add_argument("--min-support", type=int, metavar="N", help="decide at least N rows")
+    lists.add_argument("--min-confidence", type=share, metavar="P", help="such as 0.9 or 90%%")
+    lists.add_argument("--min-lift", type=float, metavar="X", help="such as 2")
+    lists.add_argument("--sort", choices=("support", "confidence", "lift"), help="highest first")
+    lists.add_argument("--top", type=int, metavar="N", help="only the first N")
+
+    add_command(commands, "schema", schema, ["id3gen schema > rules.schema.json"])
+
+
+def share(text: str) -> float:
+    """An argument such as 0.9 or 90%."""
+    number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 <= number <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1. Write it as 0.9 or 90%.")
+    return number
+
+
+def show(options: argparse.Namespace) -> int:
+    """print the rules as IF-THEN text, a table or a tree"""
+    from id3gen.audit import diagrams, listing, structure
+    from id3gen.rules.loading import load_rules
+
+    selection = listing.Selection(
+        options.min_support, options.min_confidence, options.min_lift, options.sort, options.top
+    )
+    pictures = {"tree": structure.tree_text, "mermaid": diagrams.mermaid, "dot": diagrams.dot}
+    if options.top is not None and options.top < 1:
+        raise InputError("--top must be 1 or more.")
+    if options.format in pictures and selection != listing.EVERY_RULE:
+        raise InputError(
+            "the decision structure always holds every rule, in order. "
+            "To filter or sort, use --format text or markdown."
+        )
+    ruleset = load_rules(options.rules)
+    if options.format in pictures:
+        say(pictures[options.format](ruleset))
+    else:
+        write = listing.markdown if options.format == "markdown" else listing.listing
+        say(write(ruleset, selection))
+    return 0
+
+
+def schema(options: argparse.Namespace) -> int:
+    """print the JSON Schema of the rule file, for editors"""
+    from importlib.resources import files
+
+    say((files("id3gen.rules") / "rules.schema.json").read_text(encoding="utf-8").rstrip())
+    return 0
