@@ -15,20 +15,19 @@ StrPath = str | os.PathLike[str]
 _SEAL = re.compile(r"^.{0,8}id3gen checksum: ([0-9a-f]{16}).{0,8}\n", re.MULTILINE)
 
 
-def seal(text: str, comment: str = "# {}") -> str:
+def seal(text: str, opening: str = "# ", closing: str = "") -> str:
     """The text under a first line that holds its checksum, so that a later edit shows."""
-    return comment.format(f"id3gen checksum: {_checksum(text)}") + "\n" + text
+    return f"{opening}id3gen checksum: {_checksum(text)}{closing}\n{text}"
 
 
 def is_sealed(text: str) -> bool:
     """Whether the text is as id3gen wrote it. Git may have changed its line ends."""
-    text = text.replace("\r\n", "\n")
     found = _SEAL.match(text)
     return found is not None and found[1] == _checksum(text[found.end() :])
 
 
 def _checksum(text: str) -> str:
-    return sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+    return sha256(re.sub("\r\n?", "\n", text).encode("utf-8", "replace")).hexdigest()[:16]
 
 
 def unreadable(path: StrPath, error: OSError) -> InputError:
@@ -41,11 +40,12 @@ def unreadable(path: StrPath, error: OSError) -> InputError:
     return InputError(message)
 
 
-def read_text(path: StrPath, most_bytes: int) -> str:
+def read_text(path: StrPath, most_bytes: int, newline: str | None = None) -> str:
     try:
         if Path(path).stat().st_size > most_bytes:
             raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB.")
-        return Path(path).read_text(encoding="utf-8-sig")
+        with open(path, encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
     except OSError as error:
         raise unreadable(path, error) from None
     except UnicodeDecodeError:

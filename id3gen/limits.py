@@ -1,8 +1,14 @@
 """The largest inputs that id3gen takes. docs/limits.md lists them for users."""
 
 RULE_FILE_BYTES = 256 * 2**20
+PREDICTOR_BYTES = 1024 * 2**20
 RULES = 500_000
 YAML_NESTING = 16
 COLUMNS = 20_000
 LABELS = 10_000
 CELL_CHARACTERS = 1_000_000
+
+# Steps of exact search that audit and diff take before they say "undecided".
+AUDIT_STEPS = 2_000_000
+AUDIT_STEPS_PER_RULE = 500
+DIFF_CHANGES = 1_000  # kinds of changed row that one diff lists

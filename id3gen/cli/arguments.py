@@ -22,3 +22,14 @@ def add_command(
     )
     parser.set_defaults(run=run)
     return parser
+
+
+def add_force_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file that was edited by hand"
+    )
+
+
+def add_check_option(parser: argparse.ArgumentParser) -> None:
+    help_text = "write the code without running it first"
+    parser.add_argument("--no-verify", dest="verify", action="store_false", help=help_text)

@@ -12,7 +12,7 @@ from id3gen.rules.values import FeatureType, Value
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _REMEDIES: dict[FeatureType, str] = {
     "text": "To test for an empty cell, write {missing: true}.",
-    "number": "Write numbers as 52000.5, ranges as {above: 1, at_most: 5}, gaps as {missing: true}.",
+    "number": "Write a number as 52000.5, and a range as {above: 1, at_most: 5}.",
     "boolean": "Write true or false.",
     "date": "Write dates as 2024-01-31, and ranges as {at_least: 2024-01-31}.",
 }

@@ -173,7 +173,7 @@ class _Loader:
         whole = self.target.type == "number" and _WHOLE_NUMBER.fullmatch(written)
         value = int(written) if whole else self.read.value(node, self.target.type, self.target.name)
         if value in self.labels:
-            return self.labels[value]
+            return self.labels[cast(Label, value)]
         alike = [label for label in self.labels if identity(str(label)) == identity(written)]
         if len(alike) == 1:
             return alike[0]

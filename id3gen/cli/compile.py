@@ -1,0 +1,78 @@
+"""The `compile` and `verify` commands."""
+
+import argparse
+
+from id3gen.cli.arguments import Commands, add_check_option, add_command, add_force_option
+from id3gen.cli.reading import add_read_options, read_options
+from id3gen.cli.terminal import note, say
+
+
+def register(commands: Commands) -> None:
+    examples = [
+        "id3gen compile rules.yaml -o predictor.py --data loans.csv",
+        "id3gen compile rules.yaml -o score.sql --dialect duckdb --table loans",
+        "id3gen compile rules.yaml -o score.sql --db postgresql://me@host/bank --table loans",
+        "id3gen compile rules.yaml -o predictor.js --template javascript.js.j2",
+    ]
+    parser = add_command(commands, "compile", _compile, examples)
+    parser.add_argument("rules", metavar="RULES")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .py or .sql file")
+    parser.add_argument("--template", metavar="FILE", help="your own jinja2 template")
+    add_check_option(parser)
+    add_force_option(parser)
+    add = parser.add_argument_group("SQL").add_argument
+    add("--dialect", help="sqlite (default), duckdb, postgres, mysql or spark")
+    add("--table", metavar="NAME", help="write a query that adds prediction, rule and confidence")
+    add("--form", type=str.lower, help="expression, query, view or dbt")
+    add("--name", help="of the view or the dbt macro")
+    add("--prefix", default="", metavar="TEXT", help="for the names of the added columns")
+    add("--probabilities", action="store_true", help="also add a column for each label")
+    _add_evidence_options(parser)
+
+    examples = [
+        "id3gen verify rules.yaml predictor.py --data loans.csv",
+        "id3gen verify rules.yaml score.sql --db postgresql://me@host/bank --table loans",
+    ]
+    parser = add_command(commands, "verify", _verify, examples)
+    parser.add_argument("rules", metavar="RULES")
+    parser.add_argument("file", metavar="FILE", help="a generated .py or .sql file")
+    parser.add_argument("--table", metavar="NAME", help="also compare on this table of --db")
+    _add_evidence_options(parser)
+
+
+def _add_evidence_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("verification").add_argument
+    add("--data", metavar="DATA", help="also compare on every row of this file")
+    add("--db", metavar="URL", help="run the SQL on this engine; reading rights are enough")
+    add_read_options(parser)
+
+
+def _compile(args: argparse.Namespace) -> int:
+    """Turn rules into a standalone Python module or SQL.
+
+    The code is run on probes made from the rules, and written only if it agrees with them.
+    """
+    from dataclasses import asdict
+
+    from id3gen.model import load
+
+    names = "dialect form table name prefix probabilities template data db verify force"
+    options = {name: getattr(args, name) for name in names.split()}
+    report = load(args.rules).compile(args.output, **options, **asdict(read_options(args)))
+    note(f"Wrote {args.output}, {report}")
+    return 0
+
+
+def _verify(args: argparse.Namespace) -> int:
+    """Check that a predictor is current and agrees with its rules.
+
+    This runs the file. Exits with 1 if it disagrees, is stale, or was changed by hand.
+    """
+    from dataclasses import asdict
+
+    from id3gen.model import load
+
+    model, read = load(args.rules), asdict(read_options(args))
+    report = model.verify(args.file, data=args.data, db=args.db, table=args.table, **read)
+    say(f"{args.file}: {report}")
+    return 0 if report.ok else 1

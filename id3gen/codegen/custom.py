@@ -1,0 +1,108 @@
+"""Users' own templates, run in a sandbox on plain data. docs/templates.md lists the context."""
+
+import json
+import traceback
+from datetime import date
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from id3gen import limits
+from id3gen.codegen.lowering import Block, lower
+from id3gen.errors import InputError
+from id3gen.files import StrPath, read_text, seal
+from id3gen.rules import cells
+from id3gen.rules.ruletext import describe_all
+from id3gen.rules.saving import fingerprint
+from id3gen.rules.spelling import capitals, fold
+from id3gen.rules.values import Between, Condition, OneOf, RuleSet
+
+_MAX_DEPTH = 24
+_CHECKSUM = "id3gen checksum: ----------------"
+
+
+def render_template(ruleset: RuleSet, path: StrPath) -> str:
+    sandbox = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    sandbox.filters["json"] = lambda value: json.dumps(value, default=date.isoformat)
+    source = read_text(path, limits.RULE_FILE_BYTES)
+    context = _context(ruleset)
+    try:
+        text = sandbox.from_string(source).render(context)
+    except TemplateSyntaxError as error:
+        raise InputError(f"{path}:{error.lineno}: {error.message}") from None
+    except Exception as error:  # a template is a program, and can fail in any way
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f":{frame.lineno}" for frame in frames if frame.filename == "<template>"]
+        raise InputError(f"{path}{lines[-1] if lines else ''}: {error}") from None
+    first, _, rest = text.partition("\n")
+    before, found, after = first.partition(_CHECKSUM)
+    return seal(rest, before, after) if found else text
+
+
+def _context(ruleset: RuleSet) -> dict[str, Any]:
+    position = {name: at for at, name in enumerate(ruleset.tests)}
+
+    def test(condition: Condition) -> dict[str, Any]:
+        common = {"feature": position[condition.feature], "or_missing": condition.or_missing}
+        if not isinstance(condition, Between):
+            known = ruleset.categories.get(condition.feature)
+            exact = ruleset.feature[condition.feature].exact
+            values = [
+                v if known is None or exact else known[fold(str(v))] for v in condition.values
+            ]
+            return common | {
+                "kind": "in" if isinstance(condition, OneOf) else "not",
+                "listed": values,
+            }
+        ends = ("low", "high", "includes_low", "includes_high")
+        return common | {"kind": "range"} | {end: getattr(condition, end) for end in ends}
+
+    rules = [
+        {
+            "id": rule.id,
+            "tests": list(map(test, rule.when)),
+            "text": describe_all(rule.when),
+            "label": rule.then,
+            "confidence": rule.confidence,
+            "probabilities": [rule.probabilities.get(each, 0.0) for each in ruleset.target.labels],
+        }
+        for rule in ruleset.rules
+    ]
+
+    def node(block: Block | int) -> dict[str, Any]:
+        if isinstance(block, int):
+            return {"branches": [], "rule": rules[block]}
+        branches = [
+            {"tests": list(map(test, arm.tests)), "then": node(arm.then)} for arm in block.arms
+        ]
+        return {"branches": branches, "rule": rules[block.otherwise]}
+
+    features = [
+        {
+            "name": f.name,
+            "type": f.type,
+            "exact": f.exact,
+            "categories": ruleset.categories.get(f.name, {}),
+        }
+        for f in ruleset.tested
+    ]
+    return {
+        "checksum": _CHECKSUM,
+        "fingerprint": fingerprint(ruleset),
+        "target": ruleset.target.name,
+        "labels": list(ruleset.target.labels),
+        "features": features,
+        "rules": rules,
+        "decision": node(lower(ruleset, _MAX_DEPTH)),
+        "capitals": capitals(key for keys in ruleset.categories.values() for key in keys),
+        "reading": {
+            "number_pattern": cells.NUMBER_PATTERN,
+            "date_pattern": cells.DATE_PATTERN,
+            "missing_words": cells.MISSING_WORDS,
+            "true_words": cells.TRUE_WORDS,
+            "false_words": cells.FALSE_WORDS,
+        },
+    }

@@ -1,0 +1,214 @@
+"""The Python back end: a module that imports only the standard library."""
+
+import builtins
+import keyword
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from itertools import count
+from unicodedata import combining, normalize
+
+from id3gen.codegen.lowering import Block, lower
+from id3gen.codegen.rendering import environment
+from id3gen.files import seal
+from id3gen.layout import ADDED_COLUMNS, FORMULA_PATTERN
+from id3gen.rules import cells
+from id3gen.rules.ruletext import describe_all
+from id3gen.rules.saving import fingerprint
+from id3gen.rules.spelling import capitals, fold
+from id3gen.rules.values import Between, Condition, Feature, Label, NoneOf, Rule, RuleSet, Value
+
+_MAX_DEPTH = 40  # CPython allows 98 levels of indentation
+_LINE = 88
+_MOST_SEEN_VALUES = 100
+# Names that the template has taken, in either letter case, and those that linters refuse.
+_TAKEN = {"row", "math", "csv", "re", "sys", "date", "fold", "rules", "columns", "l", "o", "i"}
+_TAKEN |= {"missing_words", "booleans", "number_form", "date_form", "formula", "isnan"}
+
+
+def to_python(ruleset: RuleSet) -> str:
+    backend = _Backend(ruleset)
+    folded = [f.name for f in ruleset.tested if f.type == "text" and not f.exact]
+    table = capitals(key for name in folded for key in ruleset.categories[name])
+    body = backend.body(lower(ruleset, _MAX_DEPTH), frozenset(), indent=4)
+    text = (
+        environment()
+        .get_template("python/predictor.py.j2")
+        .render(
+            fingerprint=fingerprint(ruleset),
+            target=literal(ruleset.target.name),
+            label_type=type(ruleset.target.labels[0]).__name__,
+            labels=_wrapped("LABELS: list[Label] = [", map(literal, ruleset.target.labels), "]"),
+            columns=[
+                (literal(f.name), None if f.type == "text" else f"_{f.type}")
+                for f in ruleset.tested
+            ],
+            types={feature.type for feature in ruleset.tested},
+            categories=[backend.categories(f) for f in ruleset.tested if f.type == "text"],
+            capitals=literal("".join(table)),
+            smalls=literal("".join(table.values())),
+            body=body,
+            uses_isnan=backend.uses_isnan,
+            formula_pattern=literal(FORMULA_PATTERN),
+            rules=[_evidence(rule) for rule in ruleset.rules],
+            added_columns=", ".join(map(literal, ADDED_COLUMNS)),
+            number_pattern=literal(cells.NUMBER_PATTERN),
+            date_pattern=literal(cells.DATE_PATTERN),
+            missing_words=", ".join(map(literal, cells.MISSING_WORDS)),
+            true_words=", ".join(map(literal, cells.TRUE_WORDS)),
+            false_words=", ".join(map(literal, cells.FALSE_WORDS)),
+        )
+    )
+    return seal(text)
+
+
+def literal(value: Value | Label | None) -> str:
+    """Every name and value enters the module through here. Dates are compared as ISO text."""
+    if not isinstance(value, str | date):
+        return repr(value)
+    text = str(value)
+    if text.isascii() and text.isprintable():
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    shown = (
+        c if c.isprintable() and not combining(c) and c != "\\" else ascii(c)[1:-1] for c in text
+    )
+    return '"' + "".join(shown).replace('"', '\\"') + '"'
+
+
+def _wrapped(opening: str, items: Iterable[str], closing: str, indent: int = 0) -> str:
+    """On one line if that fits, else filled into indented lines."""
+    items = list(items)
+    if indent + len(line := opening + ", ".join(items) + closing) <= _LINE:
+        return line
+    lines = [""]
+    for item in items:
+        if lines[-1] and indent + len(lines[-1]) + len(item) > _LINE - 5:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    return "\n".join([opening, *(f"    {line.rstrip()}" for line in lines), closing])
+
+
+def _evidence(rule: Rule) -> tuple[str, str, str]:
+    counts = rule.counts if rule.confidence is not None else {}
+    entries = (f"{literal(label)}: {cells.spell(count)}" for label, count in counts.items())
+    return literal(rule.id), literal(describe_all(rule.when)), "{" + ", ".join(entries) + "}"
+
+
+def _variables(features: Iterable[Feature]) -> dict[str, str]:
+    """ASCII names, since Python merges some others: `ﬁ` and `fi` are one variable."""
+    taken = {*_TAKEN, *keyword.kwlist, *dir(builtins)}
+    variables = {}
+    for feature in features:
+        stem = "_".join(
+            re.findall(
+                "[a-z0-9]+",
+                normalize("NFKD", feature.name).lower().encode("ascii", "ignore").decode(),
+            )
+        )[:40]
+        stem = stem if stem[:1].isalpha() else f"column_{stem}".rstrip("_")
+        candidates = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
+        variables[feature.name] = next(name for name in candidates if name not in taken)
+        taken.add(variables[feature.name])
+    return variables
+
+
+@dataclass(frozen=True, slots=True)
+class _Branch:
+    reads: list[str]  # cells are read where they are first needed
+    test: str
+    body: "_Body"
+
+
+@dataclass(frozen=True, slots=True)
+class _Body:
+    branches: list[_Branch]
+    result: str
+
+
+class _Backend:
+    def __init__(self, ruleset: RuleSet) -> None:
+        self.ruleset = ruleset
+        self.variables = _variables(ruleset.tested)
+        self.uses_isnan = False
+
+    def categories(self, feature: Feature) -> str:
+        keys = self.ruleset.categories[feature.name]
+        names = dict.fromkeys(keys.values())
+        if len(feature.values) <= _MOST_SEEN_VALUES:  # listed only so that they are found at once
+            key = str if feature.exact else fold
+            names |= {str(value): None for value in feature.values if key(str(value)) not in keys}
+        arguments = list(map(literal, names))
+        if feature.exact:
+            arguments.append("exact=True")
+        elif others := [f"{literal(k)}: {literal(c)}" for k, c in keys.items() if k != fold(c)]:
+            arguments.append(f"also={{{', '.join(others)}}}")
+        return _wrapped(f"_{self.variables[feature.name].upper()} = _Categories(", arguments, ")")
+
+    def body(self, block: Block | int, known: frozenset[str], indent: int) -> _Body:
+        if isinstance(block, int):
+            rule = self.ruleset.rules[block]
+            return _Body([], f"{literal(rule.then)}, {literal(rule.id)}")
+        branches = []
+        for arm in block.arms:
+            unread = [test.feature for test in arm.tests if test.feature not in known]
+            known = known.union(unread) if unread else known
+            inner = self.body(arm.then, known, indent + 4)
+            branches.append(
+                _Branch(list(map(self._read, unread)), self._all(arm.tests, indent), inner)
+            )
+        return _Body(branches, self.body(block.otherwise, known, indent).result)
+
+    def _read(self, name: str) -> str:
+        variable, feature = self.variables[name], self.ruleset.feature[name]
+        if feature.type == "text":
+            return f"{variable} = _{variable.upper()}[row[{literal(name)}]]"
+        return f"{variable} = _{feature.type}(row, {literal(name)})"
+
+    def _all(self, tests: tuple[Condition, ...], indent: int) -> str:
+        parts = []
+        for test in tests:
+            part, is_either = self._test(test, indent + 8)
+            parts.append(f"({part})" if is_either and len(tests) > 1 else part)
+        line = " and ".join(parts)
+        if len(parts) == 1 or (indent + len(line) + 4 <= _LINE and "\n" not in line):
+            return line
+        return "(\n    " + "\nand ".join(parts).replace("\n", "\n    ") + "\n)"
+
+    def _test(self, test: Condition, indent: int) -> tuple[str, bool]:
+        """The expression, and whether it is an `or`. A missing number is NaN; all else is None."""
+        x, kind = self.variables[test.feature], self.ruleset.feature[test.feature].type
+        missing = f"isnan({x})" if kind == "number" else f"{x} is None"
+        present = f"not isnan({x})" if kind == "number" else f"{x} is not None"
+        positive = not isinstance(test, NoneOf)
+        names_missing = positive == test.or_missing
+        self.uses_isnan |= kind == "number" and names_missing
+        if isinstance(test, Between):
+            within = _range(x, test)
+            if test.or_missing:
+                return (
+                    f"{within} or {missing}" if kind == "number" else f"{missing} or {within}"
+                ), True
+            return (within if kind == "number" else f"{present} and {within}"), False
+        if not test.values:
+            return (missing if positive else present), False
+        values = list(map(literal, test.values))
+        if names_missing and kind != "number":
+            values.append("None")
+        if len(values) > 1:
+            among = _wrapped(f"{x} {'in' if positive else 'not in'} {{", values, "}", indent)
+        else:
+            signs = ("is not", "is") if kind == "boolean" else ("!=", "==")
+            among = f"{x} {signs[positive]} {values[0]}"
+        if names_missing and kind == "number":
+            return (f"{among} or {missing}" if positive else f"{among} and {present}"), positive
+        return among, False
+
+
+def _range(x: str, span: Between) -> str:
+    if span.high is None:
+        return f"{x} {'>=' if span.includes_low else '>'} {literal(span.low)}"
+    upper = f"{x} {'<=' if span.includes_high else '<'} {literal(span.high)}"
+    if span.low is None:
+        return upper
+    return f"{literal(span.low)} {'<=' if span.includes_low else '<'} {upper}"

@@ -1,0 +1,24 @@
+"""The jinja2 environment for the templates that ship with id3gen."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+@cache
+def environment(*, autoescape: bool = False) -> Environment:
+    made = Environment(
+        loader=PackageLoader("id3gen_templates", "."),
+        undefined=StrictUndefined,
+        autoescape=autoescape,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    made.filters["hang"] = hang
+    return made
+
+
+def hang(text: str, spaces: int) -> str:
+    """Indent every line but the first. Unlike jinja's `indent`, only a line feed ends a line."""
+    return text.replace("\n", "\n" + " " * spaces)

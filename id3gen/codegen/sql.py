@@ -1,0 +1,190 @@
+"""The SQL back end: a CASE expression, alone or inside a query, a view or a dbt macro."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from id3gen.codegen.rendering import environment
+from id3gen.codegen.sql_case import CaseBuilder
+from id3gen.codegen.sql_options import SqlOptions
+from id3gen.errors import InputError, quoted
+from id3gen.files import seal
+from id3gen.layout import added_names
+from id3gen.rules.cells import spell
+from id3gen.rules.saving import fingerprint
+from id3gen.rules.values import Feature, Label, RuleSet
+from id3gen.sql.dialects import DUCKDB, MYSQL, Dialect, dialect_named
+from id3gen.sql.literals import comment
+
+# Stands for a line break in a name while the text is being indented. Nothing else can hold NUL.
+_BREAK = "\0"
+_RELATION = "\0relation\0"
+_JSON_TYPES = {"number": "DOUBLE", "date": "DATE", "boolean": "TINYINT"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Cell:
+    name: str
+    key: str
+    label: str  # the name as a string literal
+    type: str  # for JSON_TABLE
+
+
+def to_sql(ruleset: RuleSet, options: SqlOptions, columns: Iterable[str] = ()) -> str:
+    """`columns` are those that the table is known to have; the added ones avoid their names."""
+    dialect, form = dialect_named(options.dialect or "sqlite"), options.chosen_form
+    writer = _Writer(ruleset, dialect, is_query=form != "expression")
+    context: dict[str, object] = {
+        "form": form,
+        "dialect": dialect,
+        "target": comment(ruleset.target.name),
+        "fingerprint": fingerprint(ruleset),
+        "binding": writer.binding,
+        "cells": writer.cells(),
+        "case": writer.builder.case(writer.cell),
+    }
+    if form == "expression":
+        labels = result_literals(dialect, ruleset.target.labels)
+        context["results"] = [(labels[rule.then], comment(rule.id)) for rule in ruleset.rules]
+    else:
+        context |= writer.query_context(options, columns)
+    text = environment().get_template("sql/predictor.sql.j2").render(context)
+    if form == "dbt":
+        text = _as_macro(text, options.name or "id3gen_predict")
+    return seal(text.replace(_BREAK, "\n"), "-- ")
+
+
+def size_warning(ruleset: RuleSet, dialect: Dialect) -> str | None:
+    if len(ruleset.rules) <= dialect.practical_rules:
+        return None
+    return f"{len(ruleset.rules):,} rules are slow to plan on {dialect.title}. {dialect.advice}"
+
+
+def result_literals(dialect: Dialect, values: Sequence[Label]) -> dict[Label, str]:
+    """Literals of one SQL type. MySQL also needs one collation, which the escaped form has."""
+    if dialect is MYSQL and any(isinstance(v, str) and dialect.needs_escape(v) for v in values):
+        return {value: dialect.escape(str(value)) for value in values}
+    return {
+        value: _float(dialect, value) if isinstance(value, float) else dialect.literal(value)
+        for value in values
+    }
+
+
+def _float(dialect: Dialect, number: float | None) -> str:
+    """A literal that is a float even where it is whole or absent."""
+    written = "NULL" if number is None else dialect.literal(number)
+    if re.fullmatch("-?[0-9]+", written):
+        written += "e0"
+    if number is None or dialect.number_type != "DOUBLE":  # PostgreSQL reads 1e0 as a decimal
+        return f"CAST({written} AS {dialect.number_type})"
+    return written
+
+
+def _as_macro(text: str, name: str) -> str:
+    if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+        raise InputError(f"{quoted(name)} cannot name a macro. Use letters, digits and _.")
+    header, _, query = text.partition("\n\n")
+    query = re.sub(r"\{(?=[{%#])|\r", lambda found: f"{{{{ {found[0]!r} }}}}", query)
+    query = query.replace(_RELATION, "{{ relation }}")
+    return f"{header}\n\n{{% macro {name}(relation) %}}\n{query}{{% endmacro %}}\n"
+
+
+class _Writer:
+    def __init__(self, ruleset: RuleSet, dialect: Dialect, is_query: bool) -> None:
+        self.ruleset, self.dialect = ruleset, dialect
+        self.builder = CaseBuilder(ruleset, dialect)
+        self.keys = {
+            feature.name: self.builder.key(feature, "source." * is_query + self._name(feature.name))
+            for feature in ruleset.tested
+        }
+        self.binding = self._binding(is_query)
+
+    def _name(self, name: str) -> str:
+        return self.dialect.identifier(name).replace("\n", _BREAK)
+
+    def _binding(self, is_query: bool) -> str:
+        """How cells are read once, ahead of the tests; "inline" where each test reads its own."""
+        if not self.keys:
+            return "inline"
+        if is_query:
+            return "layer" if self.dialect is DUCKDB else self.dialect.binding
+        brief = all(len(key) - len(name) < 35 for name, key in self.keys.items())
+        return "inline" if brief or self.dialect.binding == "json_table" else self.dialect.binding
+
+    def _bound_name(self, feature: Feature) -> str:
+        return self._name(f"cell.{feature.name}" if self.binding == "layer" else feature.name)
+
+    def cell(self, feature: Feature) -> str:
+        if self.binding != "inline":
+            return self.dialect.cell.format(self._bound_name(feature))
+        key = re.sub(r"\n *", " ", self.keys[feature.name])
+        return self.dialect.bytewise.format(key) if feature.type == "text" else key
+
+    def cells(self) -> list[_Cell]:
+        cells = []
+        for feature in self.ruleset.tested:
+            key, json_type = self.keys[feature.name], _JSON_TYPES.get(feature.type, "")
+            if self.binding == "json_table" and feature.type == "text":
+                # Text longer than every category matches none, however much of it is kept.
+                length = max(map(len, self.ruleset.categories[feature.name]), default=0) + 1
+                key, json_type = f"LEFT({key}, {length})", f"VARBINARY({4 * length})"
+            cells.append(
+                _Cell(self._bound_name(feature), key, self.dialect.literal(feature.name), json_type)
+            )
+        return cells
+
+    def query_context(self, options: SqlOptions, columns: Iterable[str]) -> dict[str, object]:
+        ruleset, dialect = self.ruleset, self.dialect
+        labels = ruleset.target.labels
+        names = self._added_names(options, columns)
+        label_literals = result_literals(dialect, labels)
+        id_literals = result_literals(dialect, [rule.id for rule in ruleset.rules])
+        outcomes = []
+        for number, rule in enumerate(ruleset.rules, 1):
+            known = rule.confidence is not None
+            counts = rule.counts if known else {rule.then: 1}
+            figures = [self._share(rule.then, counts) if known else _float(dialect, None)]
+            if options.probabilities:
+                figures += (self._share(label, counts) for label in labels)
+            outcomes.append(
+                [str(number), label_literals[rule.then], id_literals[rule.id], *figures]
+            )
+        table = _RELATION if options.chosen_form == "dbt" else dialect.table(options.table or "")
+        # The closing quote of the table's name moves to the end of the view's.
+        view = (
+            dialect.table(options.name) if options.name else f"{table[:-1]}_predictions{table[-1]}"
+        )
+        return {
+            "table": table.replace("\n", _BREAK),
+            "view": view.replace("\n", _BREAK),
+            "added": list(map(self._name, names)),
+            "outcomes": outcomes,
+            "has_values": dialect is not MYSQL,  # MySQL and MariaDB spell VALUES differently
+            "results": [
+                (str(number), comment(f"{rule.id} gives {spell(rule.then)}"))
+                for number, rule in enumerate(ruleset.rules, 1)
+            ],
+        }
+
+    def _share(self, label: Label, counts: Mapping[Label, float]) -> str:
+        """As a quotient, which shows the counts and is exact."""
+        own, total = float(counts.get(label, 0)), float(sum(counts.values()))
+        if own in (0, total):
+            return _float(self.dialect, own / total)
+        return f"{_float(self.dialect, own)} / {self.dialect.literal(total)}"
+
+    def _added_names(self, options: SqlOptions, columns: Iterable[str]) -> list[str]:
+        ruleset, prefix = self.ruleset, options.prefix
+        known = [name.lower() for name in (*columns, *ruleset.feature, ruleset.target.name)]
+        unprefixed = (
+            name.removeprefix(prefix.lower()) for name in known if name.startswith(prefix.lower())
+        )
+        names = [prefix + name for name in added_names(unprefixed)]
+        taken = {*known, *(name.lower() for name in names)}
+        for number, label in enumerate(ruleset.target.labels if options.probabilities else (), 1):
+            name = f"{prefix}probability_{spell(label)}"
+            while name.lower() in taken:  # engines ignore letter case in names
+                name += f"_{number}"
+            taken.add(name.lower())
+            names.append(name)
+        return names

@@ -1,0 +1,105 @@
+"""The lowered structure as SQL text: one key for each tested column, and the tests on those."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from id3gen.codegen.lowering import Block, lower
+from id3gen.rules.values import Between, Condition, Feature, OneOf, RuleSet
+from id3gen.sql.dialects import Dialect
+from id3gen.sql.keys import cell_key
+
+_LINE = 90
+_LONGEST_CHAIN = 100  # SQLite limits the depth of an expression to 1,000
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    whens: "list[tuple[str, Case | int]]"  # an int is the position of the deciding rule
+    otherwise: int
+
+
+class CaseBuilder:
+    """A test that meets NULL is unknown, and CASE passes it by. So none is ever negated."""
+
+    def __init__(self, ruleset: RuleSet, dialect: Dialect) -> None:
+        self.ruleset, self.dialect = ruleset, dialect
+        self.block = lower(ruleset, dialect.max_depth)
+        self._keys: dict[str, dict[str, list[str]]] = {}
+        for name, categories in ruleset.categories.items():
+            self._keys[name] = {category: [] for category in categories.values()}
+            for key, category in categories.items():
+                self._keys[name][category].append(key)
+        self._tell_blanks = {
+            test.feature
+            for test in _tests(self.block)
+            if isinstance(test, OneOf) == test.or_missing  # other tests treat blanks as unseen text
+        }
+
+    def key(self, feature: Feature, column: str) -> str:
+        keys = self.ruleset.categories.get(feature.name, {})
+        return cell_key(
+            self.dialect, feature, column, keys, blanks=feature.name in self._tell_blanks
+        )
+
+    def case(self, cell: Callable[[Feature], str]) -> Case:
+        """`cell` gives the SQL for a feature's key: its expression, or the name it is bound to."""
+        cells = {feature.name: cell(feature) for feature in self.ruleset.tested}
+
+        def convert(block: Block) -> Case:
+            whens: list[tuple[str, Case | int]] = []
+            for arm in block.arms:
+                alone = len(arm.tests) == 1
+                test = _all([self._test(test, cells[test.feature], alone) for test in arm.tests])
+                whens.append((test, arm.then if isinstance(arm.then, int) else convert(arm.then)))
+            return Case(whens, block.otherwise)
+
+        return convert(self.block)
+
+    def _test(self, test: Condition, x: str, alone: bool) -> str:
+        literal = self.dialect.literal
+        if isinstance(test, Between):
+            ends = (
+                (">=" if test.includes_low else ">", test.low),
+                ("<=" if test.includes_high else "<", test.high),
+            )
+            holds = " AND ".join(
+                f"{x} {sign} {literal(end)}" for sign, end in ends if end is not None
+            )
+        elif not test.values:
+            return f"{x} IS NULL" if isinstance(test, OneOf) else f"{x} IS NOT NULL"
+        else:
+            keys = self._keys.get(test.feature)
+            values = test.values if keys is None else [k for v in test.values for k in keys[str(v)]]
+            signs = ("=", "IN") if isinstance(test, OneOf) else ("<>", "NOT IN")
+            listed = list(map(literal, values))
+            holds = (
+                f"{x} {signs[0]} {listed[0]}"
+                if len(listed) == 1
+                else f"{x} {signs[1]} ({_filled(listed)})"
+            )
+        if not test.or_missing:
+            return holds
+        return f"{holds} OR {x} IS NULL" if alone else f"({holds} OR {x} IS NULL)"
+
+
+def _tests(block: Block) -> Iterator[Condition]:
+    for arm in block.arms:
+        yield from arm.tests
+        if isinstance(arm.then, Block):
+            yield from _tests(arm.then)
+
+
+def _all(tests: list[str]) -> str:
+    if len(tests) > _LONGEST_CHAIN:
+        chunks = range(0, len(tests), _LONGEST_CHAIN)
+        tests = [f"({_all(tests[at : at + _LONGEST_CHAIN])})" for at in chunks]
+    return (" AND " if sum(map(len, tests)) < _LINE - 20 else "\n  AND ").join(tests)
+
+
+def _filled(items: list[str]) -> str:
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) > _LINE - 20:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    return "\n    ".join(line.rstrip() for line in lines).removesuffix(",")

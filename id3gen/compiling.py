@@ -1,0 +1,163 @@
+"""From rules to verified files. Nothing is written after a failed check."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from id3gen import limits, progress
+from id3gen.codegen.python import to_python
+from id3gen.codegen.sql import size_warning, to_sql
+from id3gen.codegen.sql_options import SqlOptions
+from id3gen.errors import InputError, VerificationError
+from id3gen.files import StrPath, check_outputs, read_text, write_sealed
+from id3gen.rules.columns import Dataset
+from id3gen.rules.interpreter import Interpreter
+from id3gen.rules.loading import parse_rules
+from id3gen.rules.saving import dump_rules
+from id3gen.rules.values import RuleSet
+from id3gen.sql.database import database_file, dialect_of, open_database
+from id3gen.sql.dialects import dialect_named
+from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.scoring import columns_for
+from id3gen.verify.checking import provenance_problems, run_predictor
+from id3gen.verify.comparison import Report, Verifier
+from id3gen.verify.samples import Sample
+
+BUILD_ROWS = 20_000
+
+
+def compile_file(
+    ruleset: RuleSet,
+    path: Path,
+    sql: SqlOptions,
+    *,
+    template: StrPath | None = None,
+    data: object = None,
+    read: ReadOptions,
+    db: object = None,
+    verify: bool = True,
+    force: bool = False,
+) -> Report:
+    kind = path.suffix.lower()
+    if template is None and kind not in (".py", ".sql"):
+        raise InputError(f"{path} must end in .py or .sql. For other languages, use --template.")
+    if (sql != SqlOptions() or db is not None) and (kind != ".sql" or template is not None):
+        raise InputError("--dialect, --table, --db and the other SQL options are for .sql output.")
+    inputs = [ruleset.source, data, template, database_file(db)]
+    check_outputs([path], force=force, inputs=inputs)
+    sample, columns = _read_rows(ruleset, data, read)
+    progress.report(f"Writing {path.name}")
+    with nullcontext() if db is None else open_database(db) as database:
+        if database is not None and sql.table is not None:
+            columns = database.require_columns(
+                database.dialect.table(sql.table), list(ruleset.tests)
+            )
+        if template is not None:
+            from id3gen.codegen.custom import render_template
+
+            text = render_template(ruleset, template)
+        elif kind == ".py":
+            text = to_python(ruleset)
+        else:
+            sql = replace(
+                sql, dialect=sql.dialect or ("sqlite" if db is None else dialect_of(db).name)
+            )
+            text = to_sql(ruleset, sql, columns)
+        if template is not None:
+            report = Report(not_run="not run: id3gen does not run the output of a template.")
+        elif verify:
+            report = run_predictor(Verifier(ruleset, sample), text, path, database, sql.table)
+        else:
+            report = Report(not_run="not run, as asked.")
+    if sql.dialect and (warning := size_warning(ruleset, dialect_named(sql.dialect))):
+        report.warnings.append(warning)
+    _require_agreement({path: report})
+    write_sealed({path: text}, force=force, inputs=inputs)
+    return report
+
+
+def verify_file(
+    ruleset: RuleSet,
+    path: Path,
+    *,
+    data: object = None,
+    read: ReadOptions,
+    db: object = None,
+    table: str | None = None,
+) -> Report:
+    if table is not None and db is None:
+        raise InputError("--table needs the database that holds it. Name that with --db.")
+    if db is not None and path.suffix.lower() != ".sql":
+        raise InputError("--db is for .sql files.")
+    text = read_text(path, limits.PREDICTOR_BYTES, newline="")
+    verifier = Verifier(ruleset, _read_rows(ruleset, data, read)[0])
+    report = run_predictor(verifier, text, path, db, table)
+    report.problems = provenance_problems(verifier, text)
+    if report.not_run is not None and not report.problems:
+        raise InputError(f"{path}: {report.not_run}")
+    return report
+
+
+def build_paths(folder: StrPath) -> tuple[Path, Path, Path]:
+    return Path(folder, "rules.yaml"), Path(folder, "predictor.py"), Path(folder, "predictor.sql")
+
+
+def build_files(
+    ruleset: RuleSet,
+    folder: StrPath,
+    sql: SqlOptions,
+    *,
+    dataset: Dataset | None,
+    db: object = None,
+    verify: bool = True,
+    force: bool = False,
+) -> dict[Path, Report]:
+    """Write the rule file and both predictors, or none of them."""
+    rules_path, python_path, sql_path = build_paths(folder)
+    progress.report("Writing the predictors")
+    predictors = {python_path: to_python(ruleset), sql_path: to_sql(ruleset, sql)}
+    rules_text = dump_rules(ruleset)
+    reports = {path: Report(not_run="not run, as asked.") for path in predictors}
+    if verify:
+        # The predictors are checked against the rules as they will be read back.
+        saved = parse_rules(rules_text)
+        verifier = Verifier(saved, None if dataset is None else _covering_sample(saved, dataset))
+        for path, text in predictors.items():
+            reports[path] = run_predictor(verifier, text, path, db, sql.table)
+    if warning := size_warning(ruleset, dialect_named(sql.dialect or "sqlite")):
+        reports[sql_path].warnings.append(warning)
+    _require_agreement(reports)
+    write_sealed({rules_path: rules_text, **predictors}, force=force)
+    return reports
+
+
+def _require_agreement(reports: Mapping[Path, Report]) -> None:
+    if failed := [f"{path}: {report}" for path, report in reports.items() if not report.ok]:
+        raise VerificationError("\n".join([*failed, "\nNothing was written."]))
+
+
+def _read_rows(
+    ruleset: RuleSet, data: object, read: ReadOptions
+) -> tuple[Sample | None, list[str]]:
+    if data is None:
+        return None, []
+    table = read_table(data, read, names=list(ruleset.feature))
+    return Sample.of_columns(columns_for(table, ruleset.tested), table.row_count), list(table.names)
+
+
+def _covering_sample(ruleset: RuleSet, dataset: Dataset) -> Sample:
+    """A row for each rule that decides any, and evenly spaced ones up to BUILD_ROWS."""
+    size = len(dataset.labels)
+    rows = np.arange(size)
+    if size > BUILD_ROWS:
+        one_each = np.full(len(ruleset.rules), -1)
+        one_each[Interpreter(ruleset).decide(dataset.columns, size)] = rows
+        covering = one_each[one_each >= 0]
+        others = np.delete(rows, covering)
+        spaced = np.linspace(0, len(others) - 1, max(BUILD_ROWS - len(covering), 0), dtype=np.intp)
+        rows = np.concatenate([covering, others[spaced]])
+    columns = {name: dataset.columns[name].take(rows) for name in ruleset.tests}
+    return Sample.of_columns(columns, len(rows))

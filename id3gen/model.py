@@ -1,0 +1,200 @@
+"""The Python face of a rule file. Heavy parts are imported by the methods that use them."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3gen.codegen.sql_options import SqlOptions
+from id3gen.files import StrPath, write_sealed
+from id3gen.rules.columns import Rows
+from id3gen.rules.interpreter import Interpreter
+from id3gen.rules.values import Feature, Label, Rule, RuleSet
+from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.scoring import columns_for
+
+if TYPE_CHECKING:
+    from id3gen.audit.explain import Explanation
+    from id3gen.learn.evaluation import Evaluation
+    from id3gen.verify.comparison import Report
+
+
+class Model:
+    """An ordered list of rules.
+
+    Wherever a method takes `data`, that is a path, a data frame, a 2-D array or a list of dicts,
+    and `read` holds the options of reading it, such as `encoding` or `sheet`.
+    """
+
+    def __init__(
+        self,
+        ruleset: RuleSet,
+        *,
+        notes: Sequence[str] = (),
+        importances: Mapping[str, float] | None = None,
+        evaluation: "Evaluation | None" = None,
+    ) -> None:
+        self.ruleset = ruleset
+        # What training found out. None of it is in the rule file, and no answer depends on it.
+        self.notes = list(notes)
+        self.importances = dict(importances or {})
+        self.evaluation = evaluation
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.ruleset.rules
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.ruleset.features
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return self.ruleset.target.labels
+
+    @cached_property
+    def _interpreter(self) -> Interpreter:
+        return Interpreter(self.ruleset)
+
+    @cached_property
+    def _answers(self) -> NDArray[Any]:
+        kind = object if self.ruleset.target.type == "text" else None
+        return np.array([rule.then for rule in self.rules], dtype=kind)
+
+    def decide(self, data: object, **read: Any) -> Rows:
+        """For each row, the position in `rules` of the rule that decides it."""
+        table = read_table(data, ReadOptions(**read), names=list(self.ruleset.feature))
+        return self._interpreter.decide(columns_for(table, self.ruleset.tested), table.row_count)
+
+    def predict(self, data: object, **read: Any) -> NDArray[Any]:
+        """Each row's label."""
+        return self._answers.take(self.decide(data, **read))
+
+    def predict_proba(self, data: object, **read: Any) -> NDArray[np.float64]:
+        """Probabilities: a row for each row of the data, a column for each of `labels`."""
+        decided = self.decide(data, **read)
+        used = np.bincount(decided, minlength=len(self.rules)) > 0
+        column = {label: at for at, label in enumerate(self.labels)}
+        shares = np.zeros((np.count_nonzero(used), len(column)))
+        for row, position in zip(shares, np.flatnonzero(used), strict=True):
+            for label, share in self.rules[position].probabilities.items():
+                row[column[label]] = share
+        return shares.take((np.cumsum(used) - 1).take(decided), axis=0)
+
+    def explain(self, row: Mapping[Any, object]) -> "Explanation":
+        """The deciding rule, its evidence, and why each earlier rule did not apply."""
+        from id3gen.audit.explain import explain
+
+        return explain(self.ruleset, row)
+
+    def save(self, path: StrPath, *, force: bool = False) -> None:
+        """Write the rule file. One that a person wrote or edited is replaced only with `force`."""
+        write_sealed({Path(path): self.to_yaml()}, force=force)
+
+    def to_yaml(self) -> str:
+        from id3gen.rules.saving import dump_rules
+
+        return dump_rules(self.ruleset)
+
+    def to_python(self) -> str:
+        """The text of a standalone module. `compile` also verifies it."""
+        from id3gen.codegen.python import to_python
+
+        return to_python(self.ruleset)
+
+    def to_sql(self, dialect: str = "sqlite", **sql: Any) -> str:
+        """The text of the SQL. `sql` takes form, table, name, prefix and probabilities."""
+        from id3gen.codegen.sql import to_sql
+
+        return to_sql(self.ruleset, SqlOptions(dialect=dialect, **sql))
+
+    def compile(
+        self,
+        path: StrPath,
+        *,
+        dialect: str | None = None,
+        form: str | None = None,
+        table: str | None = None,
+        name: str | None = None,
+        prefix: str = "",
+        probabilities: bool = False,
+        template: StrPath | None = None,
+        data: object = None,
+        db: object = None,
+        verify: bool = True,
+        force: bool = False,
+        **read: Any,
+    ) -> "Report":
+        """Write a .py or .sql predictor once it has agreed with the rules on every probe.
+
+        Raises VerificationError, and writes nothing, if it has not. `db` is a URL or a connection.
+        """
+        from id3gen.compiling import compile_file
+
+        sql = SqlOptions(
+            dialect=dialect,
+            form=form,
+            table=table,
+            name=name,
+            prefix=prefix,
+            probabilities=probabilities,
+        )
+        return compile_file(
+            self.ruleset,
+            Path(path),
+            sql,
+            template=template,
+            data=data,
+            read=ReadOptions(**read),
+            db=db,
+            verify=verify,
+            force=force,
+        )
+
+    def verify(
+        self,
+        path: StrPath,
+        *,
+        data: object = None,
+        db: object = None,
+        table: str | None = None,
+        **read: Any,
+    ) -> "Report":
+        """Run a predictor file against the rules. `report.ok` says whether all is well."""
+        from id3gen.compiling import verify_file
+
+        return verify_file(
+            self.ruleset, Path(path), data=data, read=ReadOptions(**read), db=db, table=table
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.ruleset == other.ruleset
+
+    def __hash__(self) -> int:
+        return hash(self.ruleset)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def __repr__(self) -> str:
+        return f"<id3gen.Model of {self.ruleset.target.name!r}: {len(self.rules):,} rules>"
+
+    def __str__(self) -> str:
+        from id3gen.audit.listing import listing
+
+        return listing(self.ruleset)
+
+    def _repr_html_(self) -> str:
+        from id3gen.audit.report import notebook_html
+
+        return notebook_html(self.ruleset)
+
+
+def load(path: StrPath) -> Model:
+    """Read a rule file, learned or written by hand."""
+    from id3gen.rules.loading import load_rules
+
+    return Model(load_rules(path))

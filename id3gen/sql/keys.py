@@ -1,0 +1,146 @@
+"""SQL that reads a cell as `rules.cells` and `rules.spelling` do, whatever the column's type.
+
+The result, the cell's key, is NULL where the cell is missing, and an error where it is unreadable.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+
+from id3gen.rules.cells import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
+from id3gen.rules.spelling import capitals, fold
+from id3gen.rules.values import Feature
+from id3gen.sql.dialects import Dialect
+from id3gen.sql.literals import comment, plain
+
+_COLUMN = "\0"
+_MOST_SHORTCUTS = 16
+
+
+def cell_key(
+    dialect: Dialect, feature: Feature, column: str, keys: Collection[str], *, blanks: bool
+) -> str:
+    """`keys` are those that text will be compared with; other text may come out as anything else.
+
+    Without `blanks`, blank text is left as text, for tests that treat it like any other value.
+    On MySQL, text keys are compared through `dialect.bytewise`.
+    """
+    # The column goes in last, since its name may hold a line break that must not be indented.
+    read = (
+        _text_key(dialect, feature, keys, blanks)
+        if feature.type == "text"
+        else _typed_key(dialect, feature)
+    )
+    return read.replace(_COLUMN, column)
+
+
+def _text_key(dialect: Dialect, feature: Feature, keys: Collection[str], blanks: bool) -> str:
+    text = dialect.trimmed.format(x=_COLUMN)
+    key = (
+        dialect.as_text.format(x=_COLUMN)
+        if feature.exact
+        else _FOLDS[dialect.name](dialect, feature, text, keys)
+    )
+    if not blanks:
+        return key
+    if feature.exact or dialect.bytewise != "{}":
+        return f"CASE WHEN length({text}) > 0 THEN {key} END"
+    return f"NULLIF({key}, '')"
+
+
+def _typed_key(dialect: Dialect, feature: Feature) -> str:
+    text = dialect.trimmed.format(x=_COLUMN)
+    word = dialect.bytewise.format(f"lower({text})")
+    if feature.type == "number":
+        sql_type, arms = dialect.number_type, [(dialect.is_number, dialect.as_number)]
+    elif feature.type == "date":
+        sql_type, arms = "DATE", [(dialect.is_date, dialect.as_date)]
+    else:
+        tests = (f"{{word}} IN {_listed(words)}" for words in (FALSE_WORDS, TRUE_WORDS))
+        sql_type, arms = dialect.boolean_type, list(zip(tests, dialect.booleans, strict=True))
+    arms.append((f"{{word}} NOT IN {_listed(MISSING_WORDS)}", dialect.fail))
+    message = dialect.literal(f"{comment(feature.name)} is not a {feature.type} - ")
+    parts = {"x": _COLUMN, "text": text, "word": word, "message": message, "type": sql_type}
+    return _case("", [(test.format(**parts), then.format(**parts)) for test, then in arms])
+
+
+def _listed(words: Iterable[str]) -> str:
+    return f"({', '.join(map(plain, words))})"
+
+
+def _case(subject: str, arms: Iterable[tuple[str, str]], otherwise: str | None = None) -> str:
+    lines = [
+        f"WHEN {test}{' ' if len(test) + len(then) < 70 else chr(10) + '  '}THEN {then}"
+        for test, then in arms
+    ]
+    lines += [f"ELSE {otherwise}"] if otherwise else []
+    return "\n".join([f"CASE {subject}".rstrip(), *lines]).replace("\n", "\n  ") + "\nEND"
+
+
+def _translated(dialect: Dialect, text: str, table: dict[str, str]) -> str:
+    if not table:
+        return text
+    before, after = (dialect.literal("".join(side)) for side in (table, table.values()))
+    return f"translate({text}, {before}, {after})"
+
+
+def _beyond_ascii(keys: Collection[str]) -> dict[str, str]:
+    return {big: small for big, small in capitals(keys).items() if not big.isascii()}
+
+
+def _sqlite(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
+    """lower() knows only ASCII, and replace() cannot nest deep, so other letters take a GLOB."""
+    lowered = f"lower({text})"
+    forms = {sign: f"[{sign}]" for sign in "*?["}
+    cased: dict[str, str] = {}
+    for big, small in _beyond_ascii(keys).items():
+        cased[small] = cased.get(small, small) + big
+    forms |= {small: f"[{letters}]" for small, letters in cased.items()}
+    globs = {k: "".join(forms.get(c, c) for c in k) for k in keys if not cased.keys().isdisjoint(k)}
+    arms = [(f"{lowered} GLOB {dialect.literal(g)}", dialect.literal(k)) for k, g in globs.items()]
+    return _case("", arms, lowered) if arms else lowered
+
+
+def _duckdb(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
+    """Its lower() turns İ into i, and trim() is slow, so spellings from training skip both."""
+    whole = dialect.as_text.format(x=_COLUMN)
+    folded = f"lower({text})"
+    if not _lower_suffices(keys):
+        is_ascii = f"strlen({whole}) = length({whole})"
+        folded = _case("", [(is_ascii, folded)], _translated(dialect, text, capitals(keys)))
+    if not 0 < len(feature.values) <= _MOST_SHORTCUTS:
+        return folded
+    seen = [str(value) for value in feature.values if "\0" not in str(value)]
+    arms = [(dialect.literal(value), dialect.literal(fold(value))) for value in seen]
+    return _case(whole, arms, folded) if arms else folded
+
+
+def _lower_suffices(keys: Collection[str]) -> bool:
+    """Of all the characters beyond ASCII, only İ and the Kelvin sign lower into it."""
+    letters = "".join(keys)
+    return letters.isascii() and "i" not in letters and "k" not in letters
+
+
+def _postgres(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
+    return _translated(dialect, f"lower({text})", _beyond_ascii(keys))
+
+
+def _mysql(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
+    is_ascii = "".join(keys).isascii()
+    table = capitals(keys)
+    if is_ascii:
+        table = {} if _lower_suffices(keys) else {"İ": "ı", "\N{KELVIN SIGN}": "ı"}
+    for before, after in table.items():
+        text = f"REPLACE({text}, {dialect.literal(before)}, {dialect.literal(after)})"
+    return f"lower({text})" if is_ascii else text
+
+
+def _spark(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
+    return _translated(dialect, text, capitals(keys))
+
+
+_FOLDS: dict[str, Callable[[Dialect, Feature, str, Collection[str]], str]] = {
+    "sqlite": _sqlite,
+    "duckdb": _duckdb,
+    "postgres": _postgres,
+    "mysql": _mysql,
+    "spark": _spark,
+}

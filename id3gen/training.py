@@ -1,0 +1,127 @@
+"""`train` and `build`: from a table, in memory or in a database, to a Model."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from id3gen.codegen.sql_options import SqlOptions
+from id3gen.errors import InputError, counted, quoted, suggest
+from id3gen.files import StrPath, check_outputs
+from id3gen.learn.methods import Learned, learn
+from id3gen.learn.options import LearnOptions
+from id3gen.model import Model
+from id3gen.rules.columns import Dataset
+from id3gen.rules.ruletext import percent
+from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.training import prepare
+
+if TYPE_CHECKING:
+    from id3gen.learn.evaluation import Evaluation
+
+_COLUMN_OPTIONS = ("features", "ignore", "categorical", "weight")
+_LEARN_OPTIONS = tuple(field.name for field in fields(LearnOptions))
+_READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
+TRAIN_OPTIONS = (*_COLUMN_OPTIONS, *_LEARN_OPTIONS, *_READ_OPTIONS, "cv", "db", "table")
+
+
+@dataclass(frozen=True, slots=True)
+class _Trained:
+    model: Model
+    dataset: Dataset | None  # None where the rows stayed in a database
+
+
+def train(data: object = None, target: object = None, **options: Any) -> Model:
+    """Learn rules. `model.notes` tells what was read, merged and left out.
+
+    data: a path, a data frame, a 2-D array or a list of dicts; or give `db` and `table`.
+    target: a column's name, or the labels themselves. By default, the last column.
+
+    The options are those of `id3gen train`:
+    columns: features, ignore, categorical, weight
+    learning: method, criterion, max_depth, min_support, min_confidence, max_rules, class_weight, cv
+    reading: encoding, sep, skip, no_header, sheet, date_order, decimal
+    database: db (a URL or a connection), table
+    """
+    return _train(data, target, options).model
+
+
+def build(
+    data: object = None,
+    target: object = None,
+    *,
+    output: StrPath = ".",
+    dialect: str | None = None,
+    verify: bool = True,
+    force: bool = False,
+    **options: Any,
+) -> Model:
+    """Train, and write rules.yaml with verified predictor.py and predictor.sql into a folder."""
+    from id3gen.compiling import build_files, build_paths
+    from id3gen.sql.database import database_file, dialect_of
+    from id3gen.sql.dialects import dialect_named
+
+    db = options.get("db")
+    chosen = dialect_named(dialect or ("sqlite" if db is None else dialect_of(db).name))
+    paths = build_paths(output)
+    check_outputs(paths, force=force, inputs=[data, database_file(db)])
+    trained = _train(data, target, options)
+    engine = db if db is not None and dialect_of(db) is chosen else None
+    sql = SqlOptions(dialect=chosen.name, form="expression", table=options.get("table"))
+    reports = build_files(
+        trained.model.ruleset,
+        output,
+        sql,
+        dataset=trained.dataset,
+        db=engine,
+        verify=verify,
+        force=force,
+    )
+    trained.model.notes += [f"Wrote {paths[0]}"]
+    trained.model.notes += (f"Wrote {Path(path)}, {report}" for path, report in reports.items())
+    return trained.model
+
+
+def _train(data: object, target: object, options: dict[str, Any]) -> _Trained:
+    for name in options.keys() - TRAIN_OPTIONS:
+        raise TypeError(
+            f"there is no option {quoted(name)}. {suggest(name, TRAIN_OPTIONS, 'options')}"
+        )
+    given = {name: value for name, value in options.items() if value is not None}
+
+    def chosen(names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: given[name] for name in names if name in given}
+
+    learning = LearnOptions(**chosen(_LEARN_OPTIONS))
+    if data is None:
+        raise InputError("name the table to learn from: a file, or --db and --table.")
+    table = read_table(data, ReadOptions(**chosen(_READ_OPTIONS)))
+    prepared = prepare(table, target, **chosen(_COLUMN_OPTIONS))
+    del table  # its raw cells are as large as the dataset
+    learned = learn(prepared.dataset, learning)
+    evaluation = None
+    if "cv" in given:
+        from id3gen.learn.evaluation import cross_validate
+
+        evaluation = cross_validate(prepared.dataset, learning, given["cv"])
+    return _Trained(_model(learned, prepared.notes, evaluation), prepared.dataset)
+
+
+def _model(learned: Learned, notes: list[str], evaluation: "Evaluation | None") -> Model:
+    rules = learned.ruleset.rules
+    fallbacks = sum(rule.fallback and bool(rule.when) for rule in rules)
+    conditions = sum(len(rule.when) for rule in rules if not rule.fallback)
+    size = f"{counted(len(rules) - fallbacks - 1, 'rule')} with {counted(conditions, 'condition')}"
+    size += f", {counted(fallbacks, 'fallback')}" * bool(fallbacks)
+    summary = [f"Method {learned.method}: {size} and a default."]
+    ranked = sorted(learned.importances.items(), key=lambda item: -item[1])
+    if used := [f"{quoted(name)[1:-1]} {percent(share)}" for name, share in ranked if share > 0]:
+        summary.append(f"Importance: {', '.join(used[:8])}{', ...' * (len(used) > 8)}")
+    fit = f"The rules fit {percent(learned.training_accuracy)} of the training rows."
+    if evaluation is None:
+        summary.append(f"{fit} That overstates accuracy on new rows; --cv 10 estimates it.")
+    else:
+        summary += [fit, str(evaluation)]
+    notes = [*notes, *learned.notes, *summary]
+    return Model(
+        learned.ruleset, notes=notes, importances=learned.importances, evaluation=evaluation
+    )

@@ -1,0 +1,36 @@
+"""What generated code answered, in a form that every target shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from id3gen.verify.samples import Sample
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    label: object = None
+    rule: object = None
+    figures: tuple[float | None, ...] = ()  # confidence, then probabilities, where it gives them
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answers:
+    """Row `i` got `distinct[codes[i]]`."""
+
+    distinct: Sequence[Answer]
+    codes: Sequence[int]
+
+    @staticmethod
+    def failed(error: str, size: int) -> "Answers":
+        return Answers([Answer(error=error)], [0] * size)
+
+
+class Runner(Protocol):
+    engine: str  # such as "SQLite 3.40.1"
+
+    def run(self, samples: Sequence[Sample]) -> list[Answers]: ...
+
+    def rule_name(self, rule_id: str) -> str:
+        """How the generated code spells a rule's id."""

@@ -1,0 +1,187 @@
+"""Compares what generated code answers with what the library answers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from id3gen import progress
+from id3gen.errors import InputError, counted
+from id3gen.layout import printable
+from id3gen.rules.columns import Rows
+from id3gen.rules.ruletext import describe_rule
+from id3gen.rules.values import Rule, RuleSet
+from id3gen.verify.answers import Answer, Answers, Runner
+from id3gen.verify.probes import Probes, make_probes
+from id3gen.verify.samples import Oracle, Sample
+from id3gen.verify.sql_runner import SqlRunner
+
+TABLE_ROWS = 100_000
+_SHOWN = 3
+_BATCH_CELLS = 4_000_000
+_ERROR_EFFORT = 600  # rules planned; each unreadable cell takes a query of its own
+
+
+@dataclass(slots=True)
+class Report:
+    """What was run, and what came of it."""
+
+    engine: str = ""
+    rows: int = 0
+    table_rows: int = 0
+    probes: int = 0
+    rules_reached: int = 0
+    rules: int = 0
+    mismatches: int = 0
+    examples: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # with the file, rather than its answers
+    warnings: list[str] = field(default_factory=list)
+    not_run: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.mismatches and not self.problems
+
+    def __str__(self) -> str:
+        if self.not_run is not None:
+            return "\n".join([*self.problems, self.not_run, *self.warnings])
+        ran = [counted(self.rows, "row")] * bool(self.rows)
+        ran += [counted(self.table_rows, "row") + " of the table"] * bool(self.table_rows)
+        ran.append(counted(self.probes, "probe"))
+        scope = (
+            f"{' and '.join(ran)}, reaching {self.rules_reached:,} of {counted(self.rules, 'rule')}"
+        )
+        if self.mismatches:
+            summary = (
+                f"DISAGREES with the rules on {self.engine}, on {self.mismatches:,} of {scope}"
+            )
+        else:
+            summary = f"{'verified' if self.ok else 'same answers'} on {self.engine}: {scope}"
+        return "\n".join([*self.problems, summary, *self.warnings, *self.examples])
+
+
+class Verifier:
+    """Holds one rule set's probes, so that several targets are checked against the same ones."""
+
+    def __init__(self, ruleset: RuleSet, data: Sample | None = None) -> None:
+        self.ruleset, self.data = ruleset, data
+        self.oracle = Oracle(ruleset)
+
+    @cached_property
+    def probes(self) -> Probes:
+        progress.report("Making probes from the rules")
+        return make_probes(self.oracle)
+
+    @cached_property
+    def _expected(self) -> list[Rows]:
+        return [self.oracle.decide(sample) for sample in self.probes.samples]
+
+    def check(self, runner: Runner, table: str | None = None) -> Report:
+        rules = self.ruleset.rules
+        report = Report(runner.engine, rules=len(rules))
+        reached = np.zeros(len(rules), dtype=bool)
+
+        def compare(sample: Sample, expected: Rows, answers: Answers) -> None:
+            reached[expected] = True
+            self._compare(sample, expected, answers, runner, report)
+
+        samples, unreadable = self.probes.samples, self.probes.unreadable
+        if isinstance(runner, SqlRunner):
+            unreadable = unreadable[: max(1, _ERROR_EFFORT // len(rules))]
+        progress.report(f"Running the probes on {runner.engine}")
+        batches = self._batches()
+        first = [batch for batch in [next(batches, None)] if batch is not None]
+        answers = iter(runner.run([*samples, *first, *unreadable]))
+        for sample, expected in zip(samples, self._expected, strict=True):
+            compare(sample, expected, next(answers))
+        for batch in first:
+            compare(batch, self.oracle.decide(batch), next(answers))
+        for sample in unreadable:
+            _expect_error(sample, next(answers), report)
+        for batch in batches:
+            progress.report(f"Running the rows on {runner.engine}")
+            compare(batch, self.oracle.decide(batch), runner.run([batch])[0])
+        if table is not None and isinstance(runner, SqlRunner):
+            sample, answered = runner.run_on_table(table, TABLE_ROWS)
+            report.table_rows = sample.size
+            compare(sample, self._decide_table(sample, table), answered)
+        report.rows = self.data.size if self.data else 0
+        report.probes = sum(sample.size for sample in (*samples, *unreadable))
+        report.rules_reached = int(reached.sum())
+        return report
+
+    def _decide_table(self, sample: Sample, table: str) -> Rows:
+        try:
+            return self.oracle.decide(sample)
+        except ValueError as error:
+            raise InputError(f"a tested cell of {table} is {error}.") from None
+
+    def _batches(self) -> Iterator[Sample]:
+        if self.data is not None:
+            step = max(1, _BATCH_CELLS // max(len(self.data.cells), 1))
+            for start in range(0, self.data.size, step):
+                yield self.data.take(np.arange(start, min(start + step, self.data.size)))
+
+    def _compare(
+        self, sample: Sample, expected: Rows, answers: Answers, runner: Runner, report: Report
+    ) -> None:
+        width = len(answers.distinct)
+        pairs = expected * width + np.array(answers.codes, dtype=np.intp)
+        distinct, firsts, counts = np.unique(pairs, return_index=True, return_counts=True)
+        for pair, first, count in zip(
+            distinct.tolist(), firsts.tolist(), counts.tolist(), strict=True
+        ):
+            rule, answer = self.ruleset.rules[pair // width], answers.distinct[pair % width]
+            figures = self._figures(rule)[: len(answer.figures)] if answer.figures else []
+            wanted = Answer(rule.then, runner.rule_name(rule.id), tuple(figures))
+            if not _same(answer, wanted):
+                library = f"{_shown(wanted, answer)}: {describe_rule(rule, self.ruleset.target)}"
+                _record(report, sample.row(first), library, _shown(answer, wanted), count)
+
+    def _figures(self, rule: Rule) -> Sequence[float | None]:
+        shares = rule.probabilities
+        return [rule.confidence, *(shares.get(label, 0.0) for label in self.ruleset.target.labels)]
+
+
+def _same(answer: Answer, wanted: Answer) -> bool:
+    return (
+        (answer.label, type(answer.label), answer.rule)
+        == (wanted.label, type(wanted.label), wanted.rule)
+        and len(answer.figures) == len(wanted.figures)
+        and all(map(_close, answer.figures, wanted.figures))
+    )
+
+
+def _close(one: object, other: float | None) -> bool:
+    if one == other:
+        return True
+    return isinstance(one, float) and other is not None and math.isclose(one, other, rel_tol=1e-12)
+
+
+def _shown(answer: Answer, other: Answer) -> str:
+    if answer.error is not None:
+        return f"an error: {printable(answer.error)}"
+    text = f"{answer.label!r} by rule {printable(str(answer.rule))}"
+    if (answer.label, answer.rule) == (other.label, other.rule):
+        text += f", with confidence and probabilities {answer.figures}"
+    return text
+
+
+def _expect_error(sample: Sample, answers: Answers, report: Report) -> None:
+    if (answer := answers.distinct[0]).error is None:
+        _record(
+            report, sample.row(0), "an error: a cell cannot be read", _shown(answer, Answer()), 1
+        )
+
+
+def _record(
+    report: Report, row: dict[str, object], library: str, generated: str, count: int
+) -> None:
+    report.mismatches += count
+    if len(report.examples) < _SHOWN:
+        cells = ", ".join(f"{printable(name)} = {cell!r}" for name, cell in row.items())
+        report.examples.append(
+            f"\n  row:        {cells}\n  library:    {library}\n  generated:  {generated}"
+        )

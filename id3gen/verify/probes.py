@@ -1,0 +1,209 @@
+"""Probes: rows made from the rules alone, to catch any slip in the code made from them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from id3gen.rules.axes import atoms
+from id3gen.rules.cells import spell
+from id3gen.rules.columns import Rows
+from id3gen.rules.space import Box, Space
+from id3gen.rules.values import RuleSet, Value
+from id3gen.verify import probe_cells
+from id3gen.verify.samples import Oracle, Sample
+from id3gen.verify.witnesses import branch_edges, searched
+
+_GRID_ROWS = 2_000
+_SHORT_LIST = 600  # conditions
+_MOST_CELLS = 4_000_000  # in the rows that vary a witness
+_MOST_RESPELT = 100  # categories of one feature
+_BAD_CELL = "unreadable"
+
+
+@dataclass(frozen=True, slots=True)
+class Probes:
+    samples: tuple[Sample, ...]
+    unreadable: tuple[Sample, ...]  # one row each, whose answer depends on a cell that is no value
+
+
+def make_probes(oracle: Oracle) -> Probes:
+    ruleset = oracle.ruleset
+    space = Space(ruleset)
+    rows = _Rows(space)
+    witnesses = _witnesses(oracle, space, rows)
+    is_short = sum(len(rule.when) for rule in ruleset.rules) <= _SHORT_LIST
+    _vary_tests(space, rows, witnesses, is_short)
+    if is_short:
+        for box, name in branch_edges(ruleset, space):
+            base = rows.add(box)
+            if name is not None:
+                rows.vary(base, name, rows.edges(name, box[name].bit_length() - 1))
+    pivots = _pivots(oracle, rows)
+    _respell(space, rows, witnesses)
+    samples = [rows.sample(), _grid(space), _spelled_out(ruleset, rows, pivots)]
+    unreadable = (_all_text(ruleset, [{**row, name: _BAD_CELL}]) for name, row in pivots.items())
+    return Probes(tuple(sample for sample in samples if sample is not None), tuple(unreadable))
+
+
+class _Rows:
+    """Base rows, and variations that each differ from a base row in one cell."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.place = {name: at for at, name in enumerate(space.axes)}
+        self.pools: list[dict[object, int]] = [{} for _ in space.axes]
+        self._typical: dict[tuple[str, int], int] = {}
+        self._edges: dict[tuple[str, int], list[int]] = {}
+        self._plain = [self._typical_code(name, axis.full) for name, axis in space.axes.items()]
+        self.bases: dict[tuple[int, ...], int] = {}
+        self.variations: dict[tuple[int, int, int], None] = {}  # base, column, code
+
+    def code(self, name: str, cell: object) -> int:
+        pool = self.pools[self.place[name]]
+        return pool.setdefault(cell, len(pool))
+
+    def _typical_code(self, name: str, mask: int) -> int:
+        if (name, mask) not in self._typical:
+            example = self.space.axes[name].example(self.space.typical_atom(name, mask))
+            self._typical[name, mask] = self.code(name, example)
+        return self._typical[name, mask]
+
+    def edges(self, name: str, atom: int) -> list[int]:
+        if (name, atom) not in self._edges:
+            cells = probe_cells.edge_cells(self.space.axes[name], atom)
+            self._edges[name, atom] = [self.code(name, cell) for cell in cells]
+        return self._edges[name, atom]
+
+    def add(self, box: Box) -> int:
+        row = self._plain.copy()
+        for name, mask in box.items():
+            row[self.place[name]] = self._typical_code(name, mask)
+        return self.bases.setdefault(tuple(row), len(self.bases))
+
+    def vary(self, base: int, name: str, codes: Iterable[int]) -> None:
+        place = self.place[name]
+        for code in codes:
+            self.variations[base, place, code] = None
+
+    def changes(self) -> Rows:
+        """The variations as an array, thinned evenly where there are too many."""
+        changes = np.array(list(self.variations), dtype=np.intp).reshape(-1, 3)
+        step = math.ceil(len(changes) * len(self.place) / _MOST_CELLS)
+        return changes[:: max(step, 1)]
+
+    def sample(self) -> Sample:
+        """The base rows, then the variations."""
+        bases = np.array(list(self.bases), dtype=np.intp).reshape(len(self.bases), len(self.place))
+        base, place, code = self.changes().T
+        varied = bases[base]
+        varied[np.arange(len(base)), place] = code
+        matrix = np.concatenate([bases, varied])
+        cells = {name: list(self.pools[at]) for name, at in self.place.items()}
+        return Sample(cells, {name: matrix[:, at] for name, at in self.place.items()}, len(matrix))
+
+
+def _witnesses(oracle: Oracle, space: Space, rows: _Rows) -> dict[int, int]:
+    """A base row for each rule: its most typical one, unless an earlier rule takes that."""
+    witnesses = {at: rows.add(box) for at, box in enumerate(space.boxes) if all(box.values())}
+    decided = oracle.decide(rows.sample()).tolist()
+    taken = [position for position, base in witnesses.items() if decided[base] != position]
+    witnesses.update((position, rows.add(box)) for position, box in searched(space, taken))
+    return witnesses
+
+
+def _vary_tests(space: Space, rows: _Rows, witnesses: dict[int, int], is_short: bool) -> None:
+    """Each test at its edges. In a long list, a test that rules share is tried for the first."""
+    codes: dict[tuple[str, int], list[int]] = {}
+    previous: list[tuple[str, int]] = []
+    for position, base in witnesses.items():
+        tests = list(space.boxes[position].items())
+        shared = 0
+        while (
+            not is_short
+            and shared < min(len(tests), len(previous))
+            and tests[shared] == previous[shared]
+        ):
+            shared += 1
+        for name, mask in tests[shared:]:
+            if (name, mask) not in codes:
+                telling = probe_cells.telling_atoms(space.axes[name], mask, thorough=is_short)
+                codes[name, mask] = [code for atom in telling for code in rows.edges(name, atom)]
+            rows.vary(base, name, codes[name, mask])
+        previous = tests
+
+
+def _pivots(oracle: Oracle, rows: _Rows) -> dict[str, dict[str, object]]:
+    """For each feature that is not text, a row whose answer turns on its cell."""
+    sample, changes = rows.sample(), rows.changes()
+    decided = oracle.decide(sample)
+    turning = np.flatnonzero(decided[len(rows.bases) :] != decided[changes[:, 0]])
+    places, firsts = np.unique(changes[turning, 1], return_index=True)
+    features = oracle.ruleset.tested
+    return {
+        features[place].name: sample.row(changes[turning[first], 0])
+        for place, first in zip(places.tolist(), firsts.tolist(), strict=True)
+        if features[place].type != "text"
+    }
+
+
+def _respell(space: Space, rows: _Rows, witnesses: dict[int, int]) -> None:
+    """Other spellings of each category and of a missing cell, where a rule looks at them."""
+    tried: dict[str, set[int]] = {name: set() for name in space.axes}
+    for position, base in witnesses.items():
+        for name, mask in space.boxes[position].items():
+            axis, done = space.axes[name], tried[name]
+            kind = axis.feature.type
+            if len(done) > _MOST_RESPELT or kind not in ("text", "number"):
+                continue
+            # Missing is respelt once where it passes a test (-1), and once where it fails (0).
+            wanted = [-(mask & 1)]
+            if kind == "text":
+                wanted += probe_cells.telling_atoms(axis, mask, thorough=False)[2:_MOST_RESPELT]
+            for atom in (atom for atom in wanted if atom not in done):
+                done.add(atom)
+                cells: Sequence[object] = ("", "  ") if kind == "text" else (math.nan,)
+                if atom > 0:
+                    cells = probe_cells.respellings(str(axis.example(atom)))
+                rows.vary(base, name, [rows.code(name, cell) for cell in cells])
+
+
+def _grid(space: Space) -> Sample | None:
+    """Every combination of cells, where they are few."""
+    if not space.axes or math.prod(a.full.bit_count() for a in space.axes.values()) > _GRID_ROWS:
+        return None
+    cells = {
+        name: [cell for atom in atoms(axis.full) for cell in probe_cells.edge_cells(axis, atom)]
+        for name, axis in space.axes.items()
+    }
+    shape = [len(options) for options in cells.values()]
+    if math.prod(shape) > _GRID_ROWS:
+        return None
+    codes = np.indices(shape).reshape(len(shape), -1)
+    return Sample(cells, dict(zip(cells, codes, strict=True)), math.prod(shape))
+
+
+def _spelled_out(
+    ruleset: RuleSet, rows: _Rows, pivots: dict[str, dict[str, object]]
+) -> Sample | None:
+    """Rows in which every cell is text, as from a CSV file."""
+    table: list[dict[str, object]] = []
+    for name, row in pivots.items():
+        pool = list(rows.pools[rows.place[name]])
+        values = [
+            cast(Value, c) for c in pool if c is not None and c == c and probe_cells.is_short(c)
+        ]
+        if not all(map(probe_cells.is_short, {**row, name: None}.values())):
+            continue
+        forms = dict.fromkeys(
+            form for value in values[:4] for form in probe_cells.text_forms(value)
+        )
+        table += ({**row, name: form} for form in forms)
+    return _all_text(ruleset, table) if table else None
+
+
+def _all_text(ruleset: RuleSet, rows: list[dict[str, object]]) -> Sample:
+    spelled = [[None if c is None else spell(cast(Value, c)) for c in row.values()] for row in rows]
+    return replace(Sample.of_rows(list(ruleset.tests), spelled), all_text=True)

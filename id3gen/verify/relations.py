@@ -1,0 +1,87 @@
+"""Rows as something that SQL can select from, on an engine where we have no right to write."""
+
+import json
+import math
+import sys
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+
+from id3gen.rules.values import FeatureType, RuleSet
+from id3gen.sql.database import Database
+from id3gen.sql.dialects import DUCKDB, MYSQL, POSTGRES, SQLITE, Dialect
+from id3gen.sql.literals import plain
+from id3gen.verify.samples import Sample
+
+ROW_NUMBER = "id3gen_row"
+_BATCH_BYTES = {"mysql": 6_000_000}  # twice this, in hex, fits MariaDB's default packet
+_OTHER_BATCH_BYTES = 50_000_000
+_TEXT_TYPES = {"mysql": "TEXT CHARACTER SET utf8mb4", "spark": "STRING"}
+
+
+def relations(database: Database, ruleset: RuleSet, sample: Sample) -> Iterator[str]:
+    """The sample in batches, each a subquery whose first column numbers its rows."""
+    dialect = database.dialect
+    names = [ROW_NUMBER, *map(dialect.identifier, sample.cells)]
+    pools = {name: [_stored(c, dialect) for c in cells] for name, cells in sample.cells.items()}
+    stored = Sample(pools, sample.codes, sample.size)
+    if dialect is SQLITE:  # it has temporary tables even when read-only, and inexact JSON numbers
+        connection = database.connection
+        connection.execute(f"CREATE TEMP TABLE id3gen_probes ({', '.join(names)})")
+        try:
+            insert = f"INSERT INTO id3gen_probes VALUES ({', '.join('?' * len(names))})"
+            connection.executemany(
+                insert, zip(range(sample.size), *map(stored.column, pools), strict=True)
+            )
+            yield "temp.id3gen_probes"
+        finally:
+            connection.execute("DROP TABLE IF EXISTS temp.id3gen_probes")
+        return
+    kinds: list[FeatureType] = ["text" if sample.all_text else f.type for f in ruleset.tested]
+    types = ["INTEGER", *(_type(dialect, kind) for kind in kinds)]
+    members = [[f'"c0":{number}' for number in range(sample.size)]]
+    for at, (name, pool) in enumerate(pools.items(), 1):
+        written = np.array([f'"c{at}":{json.dumps(cell)}' for cell in pool], dtype=object)
+        members.append(written[sample.codes[name]].tolist())
+    records = ["{" + ",".join(record) + "}" for record in zip(*members, strict=True)]
+    select = ", ".join(f"c{at} AS {name}" for at, name in enumerate(names))
+    most_bytes = _BATCH_BYTES.get(dialect.name, _OTHER_BATCH_BYTES)
+    step = max(1, most_bytes // max(map(len, records)))
+    for start in range(0, len(records), step):
+        document = f"[{','.join(records[start : start + step])}]"
+        yield f"(SELECT {select} FROM {_from_json(dialect, document, types)})"
+
+
+def _stored(cell: object, dialect: Dialect) -> object:
+    if isinstance(cell, date):
+        return cell.isoformat()
+    if not isinstance(cell, float) or math.isfinite(cell) or dialect is SQLITE:
+        return cell
+    if math.isinf(cell):  # neither JSON nor MySQL has infinity
+        return math.copysign(sys.float_info.max, cell)
+    return None if dialect is MYSQL else "NaN"
+
+
+def _type(dialect: Dialect, kind: FeatureType) -> str:
+    if kind == "text":
+        return _TEXT_TYPES.get(dialect.name, "TEXT")
+    return dialect.number_type if kind == "number" else kind.upper()
+
+
+def _from_json(dialect: Dialect, document: str, types: list[str]) -> str:
+    """`document` is ASCII."""
+    declared = ", ".join(f"c{at} {kind}" for at, kind in enumerate(types))
+    if dialect is DUCKDB:
+        structure = json.dumps([{f"c{at}": kind for at, kind in enumerate(types)}])
+        return (
+            f"(SELECT unnest(from_json({plain(document)}, {plain(structure)}), recursive := true))"
+        )
+    in_hex = document.encode().hex()
+    if dialect is POSTGRES:
+        text = f"convert_from(decode('{in_hex}', 'hex'), 'UTF8')"
+        return f"json_to_recordset(CAST({text} AS json)) AS probes ({declared})"
+    if dialect is MYSQL:
+        paths = ", ".join(f"c{at} {kind} PATH '$.c{at}'" for at, kind in enumerate(types))
+        return f"JSON_TABLE(_utf8mb4 X'{in_hex}', '$[*]' COLUMNS ({paths})) AS probes"
+    return f"inline(from_json(CAST(X'{in_hex}' AS STRING), 'ARRAY<STRUCT<{declared}>>'))"

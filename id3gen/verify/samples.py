@@ -1,0 +1,68 @@
+"""Rows to run generated code on, held by column."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from id3gen.rules.cells import from_number
+from id3gen.rules.columns import Column, Rows, TextColumn, read_column
+from id3gen.rules.interpreter import Interpreter
+from id3gen.rules.values import RuleSet
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """Row `i` has the raw cell `cells[name][codes[name][i]]` in each tested column."""
+
+    cells: Mapping[str, Sequence[object]]
+    codes: Mapping[str, Rows]
+    size: int
+    all_text: bool = False  # numbers, dates and booleans are spelled out, as in a CSV file
+
+    @staticmethod
+    def of_columns(columns: Mapping[str, Column], size: int) -> "Sample":
+        cells: dict[str, Sequence[object]] = {}
+        codes = {}
+        for name, column in columns.items():
+            if isinstance(column, TextColumn):
+                used, codes[name] = np.unique(column.codes, return_inverse=True)
+                cells[name] = [column.values[at] if at >= 0 else None for at in used.tolist()]
+            else:
+                numbers, codes[name] = np.unique(column.numbers, return_inverse=True)
+                cells[name] = [
+                    from_number(n, column.type) if n == n else None for n in numbers.tolist()
+                ]
+        return Sample(cells, codes, size)
+
+    @staticmethod
+    def of_rows(names: Sequence[str], rows: Sequence[Sequence[object]]) -> "Sample":
+        cells = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+        return Sample(cells, dict.fromkeys(names, np.arange(len(rows))), len(rows))
+
+    def take(self, rows: Rows) -> "Sample":
+        codes = {name: codes[rows] for name, codes in self.codes.items()}
+        return replace(self, codes=codes, size=len(rows))
+
+    def column(self, name: str) -> list[object]:
+        return list(map(self.cells[name].__getitem__, self.codes[name].tolist()))
+
+    def row(self, position: int) -> dict[str, object]:
+        return {name: self.cells[name][codes[position]] for name, codes in self.codes.items()}
+
+
+class Oracle:
+    """The library's answers."""
+
+    def __init__(self, ruleset: RuleSet) -> None:
+        self.ruleset = ruleset
+        self.interpreter = Interpreter(ruleset)
+
+    def decide(self, sample: Sample) -> Rows:
+        columns = {
+            feature.name: read_column(
+                feature, sample.cells[feature.name], sample.codes[feature.name]
+            )
+            for feature in self.ruleset.tested
+        }
+        return self.interpreter.decide(columns, sample.size)

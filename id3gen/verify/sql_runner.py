@@ -1,0 +1,142 @@
+"""Runs generated SQL, as it is written, on a real engine."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from id3gen.codegen.sql import result_literals
+from id3gen.errors import InputError
+from id3gen.rules.values import RuleSet
+from id3gen.sql.database import Database, QueryError
+from id3gen.sql.dialects import Dialect, dialect_named
+from id3gen.sql.literals import comment
+from id3gen.verify.answers import Answer, Answers
+from id3gen.verify.relations import ROW_NUMBER, relations
+from id3gen.verify.samples import Sample
+
+_HEADER = re.compile(r"^-- Dialect: (\w+)\. Form: (\w+)\.", re.MULTILINE)
+_NAME = r'(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|\w+)'
+_TABLE = rf"{_NAME}(?:\.{_NAME})*"
+_SOURCE = re.compile(rf"^( *FROM )({_TABLE})( AS source\r?)$", re.MULTILINE)
+_CREATE_VIEW = re.compile(rf"^CREATE VIEW {_TABLE} AS\r?$", re.MULTILINE)
+
+
+def written_dialect(text: str) -> Dialect | None:
+    header = _HEADER.search(text)
+    return dialect_named(header[1]) if header else None
+
+
+class SqlRunner:
+    def __init__(self, text: str, ruleset: RuleSet, database: Database) -> None:
+        self.ruleset, self.database = ruleset, database
+        self.engine = database.product()
+        header = _HEADER.search(text)
+        source = _SOURCE.search(text)
+        self.table = source[2] if source else None  # a macro names none
+        if header and header[2] == "dbt":
+            text = _expanded_macro(text)
+        self.text = _CREATE_VIEW.sub("", text, count=1).rstrip().removesuffix(";")
+        self.is_query = _SOURCE.search(self.text) is not None
+
+    def rule_name(self, rule_id: str) -> str:
+        return rule_id if self.is_query else comment(rule_id)
+
+    def run(self, samples: Sequence[Sample]) -> list[Answers]:
+        return [self._run(sample) for sample in samples]
+
+    def _run(self, sample: Sample) -> Answers:
+        found: dict[int, Sequence[Any]] = {}
+        returned = 0
+        try:
+            for relation in relations(self.database, self.ruleset, sample):
+                rows = self._select(relation, [ROW_NUMBER], 1 + len(sample.cells))
+                found.update((row[0], row[1:]) for row in rows)
+                returned += len(rows)
+        except QueryError as error:
+            self.database.product()  # if the connection is lost, that is the error to report
+            return Answers.failed(str(error), sample.size)
+        if not returned == len(found) == sample.size:
+            return Answers.failed(f"{returned:,} rows came back for {sample.size:,}", sample.size)
+        return self._answers(found[position] for position in range(sample.size))
+
+    def run_on_table(self, table: str, most_rows: int) -> tuple[Sample, Answers]:
+        """The table's own cells, as a driver would hand them to the library, and their answers."""
+        dialect = self.database.dialect
+        features = self.ruleset.tested
+        self.database.require_columns(dialect.table(table), [f.name for f in features])
+        if self.is_query:  # as written, which shows a clash of column names
+            self.database.columns(f"(\n{self._over(dialect.table(table))}\n)")
+        names = [dialect.identifier(feature.name) for feature in features]
+        # Drivers round float32 and pad CHAR(n); what the engine holds is fetched beside them.
+        held = [
+            f"CASE WHEN {dialect.is_number.format(x=x, text=dialect.trimmed.format(x=x))} "
+            f"THEN CAST({x} AS {dialect.number_type}) END"
+            if feature.type == "number"
+            else dialect.as_text.format(x=x)
+            for feature, x in zip(features, names, strict=True)
+        ]
+        aliases = [f"id3gen_held_{at}" for at in range(len(held))]
+        select = ["0 AS id3gen_row", *names, *map("{} AS {}".format, held, aliases)]
+        relation = f"(SELECT {', '.join(select)} FROM {dialect.table(table)} LIMIT {most_rows})"
+        rows = self._select(relation, [ROW_NUMBER, *names, *aliases], len(select))
+        kinds = [float if feature.type == "number" else str for feature in features]
+        cells = [
+            [
+                row[1 + at + len(names) * isinstance(row[1 + at], kind)]
+                for at, kind in enumerate(kinds)
+            ]
+            for row in rows
+        ]
+        answers = self._answers(row[len(select) :] for row in rows)
+        return Sample.of_rows(list(self.ruleset.tests), cells), answers
+
+    def _over(self, relation: str) -> str:
+        return _SOURCE.sub(lambda found: found[1] + relation + found[3], self.text, count=1)
+
+    def _select(self, relation: str, kept: list[str], width: int) -> list[tuple[Any, ...]]:
+        """The relation's first columns, named in `kept`; then label, rule and any figures."""
+        if self.is_query:
+            rows = self.database.rows(self._over(relation))
+            return [(*row[: len(kept)], *row[width:]) for row in rows]
+        columns = ",\n".join([*kept, f"{self.text}\n", f"{self._naming_rules()}\n"])
+        return list(map(tuple, self.database.rows(f"SELECT {columns} FROM {relation} AS source")))
+
+    def _naming_rules(self) -> str:
+        """An expression gives only labels. This copy gives the id that stands beside each."""
+        dialect = self.database.dialect
+        labels = result_literals(dialect, self.ruleset.target.labels).values()
+        ids = result_literals(dialect, [comment(rule.id) for rule in self.ruleset.rules])
+        result = re.compile(f"(?:THEN|ELSE) ({'|'.join(map(re.escape, labels))})  -- (?=(.*?)\r?$)")
+
+        def renamed(line: str) -> str:
+            for found in result.finditer(line):
+                if found[2] in ids:
+                    return line[: found.start(1)] + ids[found[2]]
+            return line
+
+        return "\n".join(map(renamed, self.text.split("\n")))
+
+    def _answers(self, results: Iterable[Sequence[Any]]) -> Answers:
+        seen: dict[tuple[Any, ...], int] = {}
+        codes = [seen.setdefault(tuple(result), len(seen)) for result in results]
+        distinct = [
+            Answer(self._label(label), rule, tuple(figures)) for label, rule, *figures in seen
+        ]
+        return Answers(distinct, codes)
+
+    def _label(self, label: object) -> object:
+        """SQLite and MySQL have no booleans."""
+        is_flag = self.ruleset.target.type == "boolean" and label in (0, 1)
+        return bool(label) if is_flag else label
+
+
+def _expanded_macro(text: str) -> str:
+    from jinja2 import TemplateError
+    from jinja2.sandbox import SandboxedEnvironment
+
+    name = re.search(r"\{% macro (\w+)", text)
+    call = f"{{{{ {name[1] if name else 'missing'}('id3gen_source') }}}}"
+    try:
+        return SandboxedEnvironment().from_string(text + call).render()
+    except TemplateError as error:
+        raise InputError(f"the dbt macro cannot be expanded: {error}.") from None
