@@ -45,6 +45,11 @@ def weight_unit(rows: int, heaviest: float, whole: bool) -> float:
     return max(unit, 1.0) if whole else unit
 
 
+def in_units(weights: Floats, unit: float) -> Ints:
+    units: Floats = np.maximum(np.floor(weights / unit + 0.5), 1)
+    return units.astype(np.int64)
+
+
 @dataclass(frozen=True, slots=True)
 class Totals:
     rows: Ints  # by label
@@ -67,6 +72,10 @@ class Axis:
     @property
     def size(self) -> int:
         return 1 + len(self.lows)
+
+    @cached_property
+    def bin_of(self) -> dict[Value, int]:
+        return {category: at for at, category in enumerate(self.categories or (), 1)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,130 +1,167 @@
 """The source of counts for a table in memory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, pairwise
 
 import numpy as np
 
-from id3gen.learn.arrays import Floats, Ints, run_heads, run_starts, spans
-from id3gen.learn.binning import Bins, bins_of, floats, slices_of
-from id3gen.learn.counts import Decided, Grid, Slices, Tally, Totals, Window, weight_unit
+from id3gen.learn.arrays import Ints, run_starts, spans
+from id3gen.learn.binning import Bins, Numbers, slices_by_label, text_bins
+from id3gen.learn.counter import Counter
+from id3gen.learn.counts import (
+    MISSING_BIN,
+    Axis,
+    Decided,
+    Grid,
+    Slices,
+    Tally,
+    Totals,
+    Window,
+    in_units,
+    weight_unit,
+)
 from id3gen.learn.row_order import shuffled_by_label
 from id3gen.learn.tree import Node
 from id3gen.rules.cells import as_number
-from id3gen.rules.columns import Dataset, NumberColumn, Rows
+from id3gen.rules.columns import Dataset, NumberColumn, Rows, TextColumn
 from id3gen.rules.interpreter import Interpreter
-from id3gen.rules.values import Between, OneOf, RuleSet
+from id3gen.rules.values import Between, Condition, OneOf, RuleSet
 
 
 class MemorySource:
+    """Implements `CountSource`. It keeps the rows of each node in the latest level."""
+
     def __init__(self, dataset: Dataset) -> None:
         if dataset.weights is not None and not dataset.weights.all():
             dataset = dataset.take(np.flatnonzero(dataset.weights))
-        self.target, self.features, self.dataset = dataset.target, dataset.features, dataset
-        self._labels = dataset.labels.astype(np.int64)
-        self._units = np.ones(len(self._labels), dtype=np.int64)
+        self.target, self.features, self._dataset = dataset.target, dataset.features, dataset
+        self._labels = dataset.labels.astype(np.int64, copy=False)
+        self._units: Ints | None = None
         rows = np.bincount(self._labels, minlength=len(self.target.labels))
         self._totals = Totals(rows, rows)
-        if (w := dataset.weights) is not None and len(w):
-            whole = bool((w == np.floor(w)).all())
-            unit = weight_unit(len(w), float(w.max()), whole)
-            self._units = np.maximum(np.floor(w / unit + 0.5), 1).astype(np.int64)
-            weights = np.bincount(self._labels, self._units, len(rows)).astype(np.int64)
-            self._totals = Totals(rows, weights, unit, float(w.min()), whole)
+        if (weights := dataset.weights) is not None and len(weights):
+            whole = bool((weights == np.floor(weights)).all())
+            unit = weight_unit(len(weights), float(weights.max()), whole)
+            self._units = in_units(weights, unit)
+            by_label = np.bincount(self._labels, self._units, len(rows)).astype(np.int64)
+            self._totals = Totals(rows, by_label, unit, float(weights.min()), whole)
         self._rows: dict[Node, Rows] = {}
-        self._grid: Grid | None = None
-        self._bins: list[Bins] = []
+        self._bins: dict[Axis, Bins] = {}
+        self._counters: dict[Grid, Counter] = {}
+
+    @cached_property
+    def _numbers(self) -> dict[str, Numbers]:
+        return {
+            name: Numbers(column.numbers, self._units)
+            for name, column in self._dataset.columns.items()
+            if isinstance(column, NumberColumn)
+        }
 
     def totals(self) -> Totals:
         return self._totals
 
-    def _numbers(self, name: str) -> Floats:
-        column = self.dataset.columns[name]
-        assert isinstance(column, NumberColumn)
-        return column.numbers
-
     def extremes(self, names: Sequence[str]) -> list[tuple[float, float] | None]:
-        columns = (floats(self._numbers(name)) for name in names)
-        ends = ((float(np.fmin.reduce(c)), float(np.fmax.reduce(c))) for c in columns)
-        return [pair if pair[0] == pair[0] else None for pair in ends]
+        return [self._numbers[name].extremes for name in names]
 
     def survey(self, windows: Sequence[Window]) -> Slices:
-        return self._slices([np.arange(len(self._labels))], windows)
-
-    def zoom(self, nodes: Sequence[Node], windows: Sequence[Window]) -> Slices:
-        return self._slices([self._rows[node] for node in nodes], windows)
-
-    def _slices(self, rows_of: list[Rows], windows: Sequence[Window]) -> Slices:
-        ends = np.array([(w.low, w.high) for w in windows])
-        found = []
-        for (name, node), group in groupby(enumerate(windows), lambda w: (w[1].feature, w[1].node)):
-            own = np.array([at for at, _ in group])
-            numbers = floats(self._numbers(name)[rows_of[node]])
-            at = own[np.maximum(ends[own, 0].searchsorted(numbers, "right") - 1, 0)]
-            inside = (numbers >= ends[at, 0]) & (numbers <= ends[at, 1])
-            found.append((at[inside], numbers[inside], rows_of[node][inside]))
-        at, numbers, rows = map(np.concatenate, zip(*found, strict=True))
-        return slices_of(
-            at, numbers, self._labels[rows], self._units[rows], ends, len(self.target.labels)
-        )
+        parts = []
+        for name, group in groupby(range(len(windows)), lambda at: windows[at].feature):
+            own = list(group)
+            ends = np.array([(windows[at].low, windows[at].high) for at in own])
+            window, *others = self._numbers[name].survey(ends)
+            parts.append((window + own[0], *others))
+        window, slice_, weight, low, high = map(np.concatenate, zip(*parts, strict=True))
+        return Slices(window, slice_, np.zeros_like(window), weight, low, high)
 
     def tally(self, grid: Grid, nodes: Sequence[Node]) -> Iterator[Tally]:
-        width = len(self.target.labels)
-        if grid is not self._grid:
-            self._grid = grid
-            self._bins = [bins_of(self.dataset.columns[a.feature.name], a) for a in grid.axes]
-            self._codes = (np.stack(self._bins, axis=1) + grid.offsets) * width + self._labels[
-                :, None
-            ]
+        if grid not in self._counters:
+            bins = [self._bins_of(axis) for axis in grid.axes]
+            width = len(self.target.labels)
+            self._counters[grid] = Counter(grid, bins, self._labels, width, self._units)
         if nodes[0].parent is None:
             self._rows = {nodes[0]: np.arange(len(self._labels))}
         else:
-            parents = dict.fromkeys(node.parent for node in nodes if node.parent)
-            self._rows = {c: r for p in parents for c, r in zip(p.children, self._divide(p, grid))}
-        stride = int(grid.sizes.sum()) * width
-        rows = np.concatenate([self._rows[node] for node in nodes])
-        node = np.arange(len(nodes)).repeat([len(self._rows[node]) for node in nodes])
-        keys, place = np.unique(self._codes[rows] + node[:, None] * stride, return_inverse=True)
-        weight = np.bincount(place.ravel(), self._units[rows].repeat(len(grid.axes)))
-        yield Tally(keys // stride, keys % stride // width, keys % width, weight.astype(np.int64))
+            parents = dict.fromkeys(node.parent for node in nodes if node.parent is not None)
+            self._rows = dict(pair for parent in parents for pair in self._divide(parent, grid))
+        return self._counters[grid].tally(nodes, self._rows)
 
-    def _divide(self, node: Node, grid: Grid) -> list[Rows]:
+    def _bins_of(self, axis: Axis) -> Bins:
+        if axis not in self._bins:
+            column = self._dataset.columns[axis.feature.name]
+            if isinstance(column, TextColumn):
+                self._bins[axis] = text_bins(column, axis)
+            else:
+                self._bins[axis] = self._numbers[axis.feature.name].bins(axis)
+        return self._bins[axis]
+
+    def _divide(self, node: Node, grid: Grid) -> Iterator[tuple[Node, Rows]]:
         rows = self._rows[node]
-        tests = [child.condition for child in node.children if child.condition]
-        at = grid.position[tests[0].feature]
-        categories = grid.axes[at].categories
-        if categories is None:
-            numbers = self._numbers(tests[0].feature)[rows].astype(np.float64)
-            first = tests[0]
-            left = np.isnan(numbers)
-            if isinstance(first, Between):
-                left = (numbers <= as_number(first.high)) | (left & first.or_missing)
-            elif not first.or_missing:
-                left = ~left
-            return [rows[left], rows[~left]]
-        position = {value: at + 1 for at, value in enumerate(categories)}
-        branch = np.zeros(len(categories) + 1, dtype=np.int64)
-        for number, test in enumerate(tests):
-            branch[[position[value] for value in test.values] + [0] * test.or_missing] = number
-        taken = branch[self._bins[at][rows]]
-        return np.split(rows[taken.argsort(kind="stable")], np.bincount(taken).cumsum()[:-1])
+        tests = [child.condition for child in node.children if child.condition is not None]
+        axis = grid.axes[grid.position[tests[0].feature]]
+        if isinstance(first := tests[0], Between) and first.high is not None:
+            numbers = self._numbers[first.feature].numbers.take(rows)
+            end = np.float64(as_number(first.high))
+            right = numbers > end if first.or_missing else ~(numbers <= end)
+        else:
+            branch = _branch_of_bin(axis, tests).take(self._bins[axis].take(rows))
+            if len(tests) > 2:
+                order = branch.argsort(kind="stable")
+                starts = branch.searchsorted(
+                    np.arange(len(tests), dtype=branch.dtype), sorter=order
+                )
+                rows = rows.take(order)
+                parts = (rows[start:stop] for start, stop in pairwise([*starts.tolist(), None]))
+                return zip(node.children, parts, strict=True)
+            right = branch.view(bool)
+        return zip(node.children, (rows.compress(~right), rows.compress(right)), strict=True)
+
+    def zoom(self, nodes: Sequence[Node], windows: Sequence[Window]) -> Slices:
+        found_rows, found_numbers = [], []
+        for (name, node), group in groupby(windows, lambda window: (window.feature, window.node)):
+            rows = self._rows[nodes[node]]
+            numbers = self._numbers[name].numbers.take(rows)
+            for window in group:
+                inside = ((numbers >= window.low) & (numbers <= window.high)).nonzero()[0]
+                found_rows.append(rows[inside])
+                found_numbers.append(numbers[inside])
+        rows = np.concatenate(found_rows)
+        return slices_by_label(
+            np.arange(len(windows)).repeat(list(map(len, found_rows))),
+            np.concatenate(found_numbers, dtype=np.float64),
+            self._labels[rows],
+            np.ones_like(rows) if self._units is None else self._units[rows],
+            np.array([(window.low, window.high) for window in windows]),
+        )
 
     def sample(self, quotas: Sequence[int]) -> Dataset:
         rows = self._totals.rows
         taken = np.minimum(rows, quotas)
         if (taken == rows).all():
-            return self.dataset
-        label = np.arange(len(rows)).repeat(taken)
-        turn = spans(np.zeros_like(taken), taken)
-        places = run_starts(rows)[label] + (2 * turn + 1) * rows[label] // (2 * taken[label])
-        return self.dataset.take(np.sort(shuffled_by_label(self.dataset)[places]))
+            return self._dataset
+        # Even steps through the shuffled rows, so that a row with many copies gets its share.
+        label, step = np.arange(len(rows)).repeat(taken), spans(np.zeros_like(taken), taken)
+        places = run_starts(rows)[label] + (2 * step + 1) * rows[label] // (2 * taken[label])
+        return self._dataset.take(np.sort(shuffled_by_label(self._dataset)[places]))
 
     def count_decided(self, ruleset: RuleSet) -> Decided:
         width = len(self.target.labels)
-        rule = Interpreter(ruleset).decide(self.dataset.columns, len(self._labels))
-        keys, place, rows = np.unique(
-            rule * width + self._labels, return_inverse=True, return_counts=True
-        )
-        weight = np.bincount(place, self._units).astype(np.int64)
+        rule = Interpreter(ruleset).decide(self._dataset.columns, len(self._labels))
+        pairs = rule * width + self._labels
+        keys, rows = np.unique(pairs, return_counts=True)
+        weight = rows
+        if self._units is not None:
+            weight = np.bincount(keys.searchsorted(pairs), self._units).astype(np.int64)
         return Decided(keys // width, keys % width, rows, weight)
+
+
+def _branch_of_bin(axis: Axis, tests: Sequence[Condition]) -> Bins:
+    branch = np.zeros(axis.size, dtype=np.min_scalar_type(len(tests) - 1))
+    for number, test in enumerate(tests):
+        if isinstance(test, OneOf):
+            branch[[axis.bin_of[value] for value in test.values]] = number
+        else:
+            branch[1:] = number
+        if test.or_missing:
+            branch[MISSING_BIN] = number
+    return branch

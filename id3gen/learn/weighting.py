@@ -63,6 +63,11 @@ class Weighting:
         factors = self._evidence
         return {label: count * factors[label] for label, count in counts.items()}
 
+    def weight_and_right(self, node: Node) -> tuple[float, float]:
+        """A node's evidence: all of it, and that for its label."""
+        weights = self.weigh(node.counts)
+        return fsum(weights.values()), weights[node.label]
+
     def leaders(self, counts: Counts) -> list[int]:
         """The labels of greatest weight."""
         if len(counts) == 1:

@@ -1,0 +1,164 @@
+"""Counting a level's rows by (node, slot, label) in numpy. Most of training's time is here.
+
+Each row is held as a few codes, side by side, so one `bincount` counts every feature of a node.
+In a large table, features with few bins share a code. A node's largest child is not counted,
+but found by subtraction.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from math import prod
+
+import numpy as np
+
+from id3gen.learn.arrays import Ints, run_heads, run_lengths, run_starts
+from id3gen.learn.binning import Bins
+from id3gen.learn.counts import Grid, Tally
+from id3gen.learn.tree import Node
+from id3gen.rules.columns import Rows
+
+_ROWS_WORTH_SHARING = 20_000
+_SHARED_CODES = 2048
+_BLOCK = 2**16  # codes at a time, so that temporary arrays stay in the processor's cache
+_PART = 2**18
+_FEW_SIBLINGS = 8
+
+
+class Counter:
+    """A `key` is `slot * labels + label`. `_width` is the number of labels."""
+
+    def __init__(
+        self, grid: Grid, bins: Sequence[Bins], labels: Ints, width: int, units: Ints | None
+    ) -> None:
+        self._width, self._units, self._axis_count = width, units, len(bins)
+        self._key_count = int(grid.sizes.sum()) * width
+        sizes = grid.sizes.tolist()
+        groups = _groups(sizes, _SHARED_CODES // width if len(labels) > _ROWS_WORTH_SHARING else 0)
+        lengths = np.array([prod(sizes[group]) * width for group in groups])
+        self._code_count = int(lengths.sum())
+        self._codes = np.empty((len(labels), len(groups)), np.min_scalar_type(self._code_count))
+        self._fill(groups, run_starts(lengths).tolist(), sizes, bins, labels)
+        self._keys = _keys_of_codes(grid, groups, width) if len(groups) < len(bins) else None
+        self._kept: dict[Node, Ints] = {}
+
+    def _fill(
+        self,
+        groups: list[slice],
+        firsts: list[int],
+        sizes: list[int],
+        bins: Sequence[Bins],
+        labels: Ints,
+    ) -> None:
+        kind = self._codes.dtype
+        for start in range(0, len(labels), _BLOCK // 2):
+            rows = slice(start, start + _BLOCK // 2)
+            own_labels = labels[rows].astype(kind)
+            block = np.zeros((len(groups), len(own_labels)), dtype=kind)
+            for codes, group, first in zip(block, groups, firsts, strict=True):
+                for size, column in zip(sizes[group], bins[group], strict=True):
+                    codes *= size
+                    codes += column[rows]
+                codes *= self._width
+                codes += first
+            block += own_labels
+            self._codes[rows] = block.T
+
+    def tally(self, nodes: Sequence[Node], rows: Mapping[Node, Rows]) -> Iterator[Tally]:
+        """`rows` holds the rows of these nodes and of their siblings."""
+        sizes = np.array([len(rows[node]) for node in nodes]) * self._axis_count
+        is_large = sizes >= max(self._code_count, _BLOCK // 8)
+        parents, self._kept = self._kept, {}
+        for part in _parts(np.flatnonzero(is_large), np.full(len(nodes), self._key_count)):
+            counts = np.concatenate([self._large(nodes[at], rows, parents) for at in part])
+            keys = np.flatnonzero(counts)
+            yield self._unpacked(part, keys, counts[keys])
+        for part in _parts(np.flatnonzero(~is_large), sizes):
+            yield self._small(part, [rows[nodes[at]] for at in part.tolist()])
+
+    def _large(self, node: Node, rows: Mapping[Node, Rows], parents: dict[Node, Ints]) -> Ints:
+        if node not in self._kept:
+            family = node.parent.children if node.parent in parents and node.parent else ()
+            if 0 < len(family) <= _FEW_SIBLINGS and node is max(family, key=lambda n: len(rows[n])):
+                others = [self._large(other, rows, {}) for other in family if other is not node]
+                self._kept[node] = parents[node.parent or node] - sum(others)
+            else:
+                self._kept[node] = self._histogram(rows[node])
+        return self._kept[node]
+
+    def _histogram(self, rows: Rows) -> Ints:
+        per_row = self._codes.shape[1]
+        step = max(_BLOCK, 4 * self._code_count) // per_row + 1
+        counts = np.zeros(self._code_count, dtype=np.int64)
+        for start in range(0, len(rows), step):
+            block = rows[start : start + step]
+            weights = None if self._units is None else self._units[block].repeat(per_row)
+            found = np.bincount(self._codes.take(block, axis=0).ravel(), weights, len(counts))
+            counts += found.astype(np.int64, copy=False)
+        if self._keys is None:
+            return counts
+        codes = np.flatnonzero(counts)
+        keys, weights = self._keys.take(codes, axis=0), counts[codes].repeat(self._keys.shape[1])
+        return np.bincount(keys.ravel(), weights, self._key_count + 1)[:-1].astype(np.int64)
+
+    def _small(self, nodes: Ints, rows_of: list[Rows]) -> Tally:
+        rows = np.concatenate(rows_of)
+        keys = self._codes.take(rows, axis=0)
+        if self._keys is not None:
+            keys = self._keys.take(keys, axis=0).reshape(len(rows), -1)
+            keys = keys.compress(keys[0] < self._key_count, axis=1)
+        span = len(nodes) * self._key_count
+        firsts = np.arange(0, span, self._key_count, np.int32 if span < 2**31 else np.int64)
+        flat = np.add(keys, firsts.repeat(list(map(len, rows_of)))[:, None], dtype=firsts.dtype)
+        flat = flat.ravel()
+        weights = None if self._units is None else self._units[rows].repeat(self._axis_count)
+        if span <= 2 * len(flat):
+            counts = np.bincount(flat, weights)
+            found = np.flatnonzero(counts)
+            return self._unpacked(nodes, found, counts[found].astype(np.int64, copy=False))
+        if weights is None:
+            flat.sort()
+        else:
+            order = flat.argsort()
+            flat, weights = flat[order], weights[order]
+        starts = np.flatnonzero(run_heads(flat))
+        sums = (
+            run_lengths(starts, len(flat)) if weights is None else np.add.reduceat(weights, starts)
+        )
+        return self._unpacked(nodes, flat[starts].astype(np.int64, copy=False), sums)
+
+    def _unpacked(self, nodes: Ints, keys: Ints, weights: Ints) -> Tally:
+        node = keys // self._key_count
+        keys = keys - node * self._key_count
+        slot = keys // self._width
+        return Tally(nodes[node], slot, keys - slot * self._width, weights)
+
+
+def _groups(sizes: list[int], most_codes: int) -> list[slice]:
+    """Runs of axes whose bins combine in no more than `most_codes` ways."""
+    starts, codes = [], most_codes + 1
+    for position, size in enumerate(sizes):
+        codes *= max(size, 2)
+        if codes > most_codes:
+            starts.append(position)
+            codes = max(size, 2)
+    return [slice(start, stop) for start, stop in pairwise([*starts, len(sizes)])]
+
+
+def _keys_of_codes(grid: Grid, groups: list[slice], width: int) -> Ints:
+    """[code, member]: the keys that each code stands for, padded with one past the last key."""
+    members = max(group.stop - group.start for group in groups)
+    tables = []
+    for group in groups:
+        *bins, label = np.indices((*grid.sizes[group], width)).reshape(
+            -1, width * grid.sizes[group].prod()
+        )
+        table = np.full((len(label), members), grid.sizes.sum() * width)
+        table[:, : len(bins)] = (np.array(bins).T + grid.offsets[group]) * width + label[:, None]
+        tables.append(table)
+    return np.concatenate(tables)
+
+
+def _parts(nodes: Ints, sizes: Ints) -> list[Ints]:
+    if not len(nodes):
+        return []
+    return np.split(nodes, np.flatnonzero(run_heads(run_starts(sizes[nodes]) // _PART))[1:])
