@@ -40,7 +40,9 @@ class Coded:
             return self, counts
         kept = np.flatnonzero(counts)
         codes = self.recoded(np.cumsum(counts > 0) - 1)
-        return replace(self, values=[self.values[i] for i in kept], codes=codes), counts[kept]
+        return replace(self, values=[self.values[i] for i in kept.tolist()], codes=codes), counts[
+            kept
+        ]
 
     def recoded(self, positions: Sequence[int] | Codes) -> Codes:
         """For each row, `positions[code]`; missing stays -1."""
@@ -95,7 +97,7 @@ def from_array(array: NDArray[Any]) -> RawColumn:
         if kind == "M":
             return from_array(array.filled(np.datetime64("NaT")))
         if kind in "bf" or (kind in "iu" and _fit_floats(array.compressed())):
-            numbers = array.astype(np.float32 if array.itemsize < 4 else np.float64).filled(np.nan)
+            numbers = np.where(array.mask, np.nan, array.data.astype(np.float64))
             return NumberColumn(numbers, "boolean" if kind == "b" else "number")
         return from_cells(array.tolist())
     if kind in "iuf":

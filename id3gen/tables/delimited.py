@@ -18,9 +18,8 @@ from id3gen.errors import InputError, quoted
 from id3gen.files import unreadable
 from id3gen.tables.grid import SAMPLE_ROWS, Chunk, Grid
 from id3gen.tables.header import Row
-from id3gen.tables.options import ReadOptions
+from id3gen.tables.options import STDIN, ReadOptions
 
-STDIN = "-"
 _SEPARATORS = "\t;,|"  # in order of preference: the first are least often part of a cell
 _CHUNK_CELLS = 20_000  # few enough to stay in the processor's cache
 _declared_separator = re.compile(r'"?sep=(.)"?\1*\s*', re.IGNORECASE).fullmatch

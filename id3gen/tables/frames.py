@@ -8,7 +8,7 @@ import numpy as np
 
 from id3gen.errors import InputError
 from id3gen.tables.coding import Coded, RawColumn, from_array, from_cells
-from id3gen.tables.table import Table, check_names
+from id3gen.tables.table import OnDemand, Table, check_names
 
 
 def from_frame(data: Any) -> Table | None:
@@ -16,7 +16,7 @@ def from_frame(data: Any) -> Table | None:
     if nw.dependencies.is_pandas_dataframe(data):
         # By position, since pandas allows names that are repeated or are not text.
         names = tuple(map(str, data.columns))
-        return Table(names, len(data), lambda at: _column(_series(data.iloc[:, at])))
+        return Table(names, len(data), OnDemand(lambda at: _column(_series(data.iloc[:, at]))))
     check_names(getattr(data, "column_names", ()), Table.source)
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
@@ -26,7 +26,7 @@ def from_frame(data: Any) -> Table | None:
     if not isinstance(frame, nw.DataFrame):
         return None
     names = tuple(frame.columns)
-    return Table(names, len(frame), lambda at: _column(frame.get_column(names[at])))
+    return Table(names, len(frame), OnDemand(lambda at: _column(frame.get_column(names[at]))))
 
 
 def from_series(data: Any) -> RawColumn | None:
@@ -35,7 +35,8 @@ def from_series(data: Any) -> RawColumn | None:
 
 
 def _series(native: Any) -> nw.Series[Any]:
-    return nw.from_native(native, series_only=True)
+    series: nw.Series[Any] = nw.from_native(native, series_only=True)
+    return series
 
 
 def _column(series: nw.Series[Any]) -> RawColumn:

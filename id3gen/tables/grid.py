@@ -4,14 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-import numpy as np
-
 from id3gen import progress
 from id3gen.errors import InputError, counted, quoted
-from id3gen.rules.columns import Rows
-from id3gen.tables.coding import Coded, Coder, Codes
 from id3gen.tables.header import (
     Row,
+    cells_below,
     filled,
     find_header,
     is_totals_row,
@@ -19,8 +16,9 @@ from id3gen.tables.header import (
     looks_like_data,
 )
 from id3gen.tables.options import ReadOptions
+from id3gen.tables.packed import PackedColumns, number_form
 from id3gen.tables.report import listed
-from id3gen.tables.table import Table, check_names, positional_names
+from id3gen.tables.table import Columns, Table, check_names, positional_names
 
 SAMPLE_ROWS = 200
 
@@ -72,6 +70,9 @@ class Grid:
         self._unused = sorted(set(range(self.width)) - set(self.positions))
         self.first_chunk = Chunk(rows[start:], lines[start:])
         self._chunks = chain([self.first_chunk], chunks)
+        self.number_forms = [
+            number_form(cells_below(body, at), options.decimal, separator) for at in self.positions
+        ]
 
     def _read_names(self, header: Row, body: Sequence[Row], place: str) -> None:
         if any("\0" in cell for cell in header):
@@ -95,31 +96,31 @@ class Grid:
     def table(self) -> Table:
         return next(self.tables(None))
 
-    def tables(self, batch_rows: int | None) -> Iterator[Table]:
+    def tables(self, batch_cells: int | None) -> Iterator[Table]:
         """The rows in batches of about this size; at least one, though it may be empty."""
-        batch, done = _Batch(self.positions), 0
+        batch, done = PackedColumns(self.positions, self.number_forms), 0
         for chunk in self._body():
-            if batch_rows is not None and batch.row_count >= batch_rows:
-                yield self._finish(batch, done)
-                batch, done = _Batch(self.positions), done + batch.row_count
-            batch.add(chunk)
+            if batch_cells is not None and batch.row_count * self.width >= batch_cells:
+                yield self.as_table(batch, batch.row_count, done)
+                done += batch.row_count
+                batch = PackedColumns(self.positions, self.number_forms)
+            batch.add(chunk.rows, chunk.lines)
             progress.report(f"Reading {self.source}: {counted(done + batch.row_count, 'row')}")
         self.notes += [f"Skipped {counted(n, kind)}." for kind, n in self._skipped.items() if n]
-        yield self._finish(batch, done)
+        yield self.as_table(batch, batch.row_count, done)
 
-    def _finish(self, batch: "_Batch", first_row: int) -> Table:
-        columns = batch.columns()
+    def as_table(self, columns: Columns, row_count: int, first_row: int = 0) -> Table:
         return Table(
             self.names,
-            batch.row_count,
-            columns.__getitem__,
+            row_count,
+            columns,
             self.source,
             self.options,
             self.notes,
-            np.concatenate(batch.lines),
-            self.separator,
-            first_row,
-            self._settled,
+            is_text=True,
+            separator=self.separator,
+            first_row=first_row,
+            settled=self._settled,
         )
 
     def _body(self) -> Iterator[Chunk]:
@@ -175,27 +176,6 @@ class Grid:
             if row[at].strip():
                 raise InputError(f"{place}: {quoted(row[at])} is in a column that has no name.")
         return row
-
-
-class _Batch:
-    def __init__(self, positions: Sequence[int]) -> None:
-        self.row_count = 0
-        self.lines: list[Rows] = [np.empty(0, np.intp)]
-        self._coders = {at: Coder() for at in positions}
-        self._codes: dict[int, list[Codes]] = {at: [np.empty(0, np.int8)] for at in positions}
-
-    def add(self, chunk: Chunk) -> None:
-        self.row_count += len(chunk.rows)
-        self.lines.append(np.array(chunk.lines, np.intp))
-        cells, width = list(chain.from_iterable(chunk.rows)), len(chunk.rows[0])
-        for at, coder in self._coders.items():
-            self._codes[at].append(coder.code(cells[at::width]))
-
-    def columns(self) -> list[Coded]:
-        return [
-            Coded([str(cell).strip(" ") for cell in coder.seen], np.concatenate(self._codes[at]))
-            for at, coder in self._coders.items()
-        ]
 
 
 def _first_rows(chunks: Iterable[Chunk]) -> tuple[list[Row], list[int]]:

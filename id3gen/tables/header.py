@@ -13,7 +13,7 @@ from id3gen.tables.options import DECIMAL_MARKS
 Row = list[str]
 
 _GLANCE = 20
-_is_total_word = re.compile(
+is_total_word = re.compile(
     r"((grand|sub) ?)?(totals?|sum)\W*|(summe|gesamt|totaal|totale|итого|合计|总计|合計)\W*",
     re.IGNORECASE,
 ).fullmatch
@@ -40,7 +40,7 @@ def find_header(rows: Sequence[Row]) -> int:
     return first
 
 
-def _below(rows: Sequence[Row], position: int) -> list[str]:
+def cells_below(rows: Sequence[Row], position: int) -> list[str]:
     return [row[position] for row in rows if position < len(row) and row[position]]
 
 
@@ -49,7 +49,7 @@ def _could_be_names(row: Row, body: Sequence[Row]) -> bool:
     names = {at: cell for at, cell in enumerate(row) if cell}
     if len(set(names.values())) < len(names) or any(map(_is_value, names.values())):
         return False
-    columns = {at: _below(body, at) for at in names}
+    columns = {at: cells_below(body, at) for at in names}
     if any(name in columns[at] for at, name in names.items()):
         return False
     return any(
@@ -68,7 +68,7 @@ def looks_like_data(header: Row, body: Sequence[Row]) -> bool:
     numbers: list[float] = []
     repeated = 0
     for at, name in enumerate(header):
-        cells = _below(body, at) if name else []
+        cells = cells_below(body, at) if name else []
         if not cells:
             continue
         if _is_value(name) and _is_value(cells[0]):
@@ -91,7 +91,7 @@ def is_units_row(row: Row, body: Sequence[Row]) -> bool:
     for at, cell in enumerate(row):
         if cell.lower() in MISSING_WORDS:
             continue
-        cells = _below(body[:_GLANCE], at)
+        cells = cells_below(body[:_GLANCE], at)
         if cells and all(map(_is_value, cells)):
             units += 1
         elif cell in cells or not _is_bracketed(cell):
@@ -102,13 +102,14 @@ def is_units_row(row: Row, body: Sequence[Row]) -> bool:
 def is_totals_row(row: Row, above: Sequence[Row]) -> bool:
     """Whether the last row says "Total" or the like, and otherwise holds what such a row would."""
     words = [(at, cell) for at, cell in enumerate(row) if cell and not is_number(cell)]
-    if len(words) != 1 or not above or not _is_total_word(words[0][1]):
+    if len(words) != 1 or not above or not is_total_word(words[0][1]):
         return False
-    if words[0][1] in _below(above, words[0][0]):
+    if words[0][1] in cells_below(above, words[0][0]):
         return False
     gaps = Counter(at for other in above for at, cell in enumerate(other) if not cell)
     return any(
-        _is_sum(cell, _below(above, at)) if cell else not gaps[at] for at, cell in enumerate(row)
+        _is_sum(cell, cells_below(above, at)) if cell else not gaps[at]
+        for at, cell in enumerate(row)
     )
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from id3gen.errors import InputError, counted
 from id3gen.tables.coding import RawColumn, from_array, from_cells
-from id3gen.tables.table import Table, positional_names
+from id3gen.tables.table import OnDemand, Table, positional_names
 
 _TAKEN = "a file's path, a data frame, a 2-D array, a list of rows or a dict of columns"
 
@@ -32,7 +32,7 @@ def from_memory(data: object, names: Sequence[str] | None = None) -> Table:
             raise InputError(f"the data must be {_TAKEN}, not {type(data).__name__}.")
     rows = list(data)
     if not rows:
-        return Table(tuple(names or ()), 0, lambda _: from_cells([]))
+        return Table(tuple(names or ()), 0, OnDemand(lambda _: from_cells([])))
     types = set(map(type, rows))
     if all(issubclass(kind, Mapping) for kind in types):
         return from_records(rows)
@@ -49,7 +49,7 @@ def from_records(rows: Sequence[Mapping[Any, object]], source: str = Table.sourc
         key = keys[position]
         return from_cells([row.get(key) for row in rows])
 
-    return Table(tuple(map(str, keys)), len(rows), load, source)
+    return Table(tuple(map(str, keys)), len(rows), OnDemand(load), source)
 
 
 def _from_rows(rows: Sequence[Sequence[object]], names: Sequence[str] | None) -> Table:
@@ -60,12 +60,12 @@ def _from_rows(rows: Sequence[Sequence[object]], names: Sequence[str] | None) ->
             f"row {at + 1:,} has {counted(len(rows[at]), 'cell')}, but the first has {width}."
         )
     own = getattr(rows[0], "_fields", None) or positional_names(width, names)
-    return Table(tuple(own), len(rows), lambda at: from_cells([row[at] for row in rows]))
+    return Table(tuple(own), len(rows), OnDemand(lambda at: from_cells([row[at] for row in rows])))
 
 
 def _from_matrix(array: NDArray[Any], names: Sequence[str] | None) -> Table:
     if array.ndim == 1 and (fields := array.dtype.names):
-        return Table(fields, len(array), lambda at: from_array(array[fields[at]]))
+        return Table(fields, len(array), OnDemand(lambda at: from_array(array[fields[at]])))
     if array.ndim != 2:
         raise InputError(
             f"the array has {counted(array.ndim, 'dimension')}, and a table has 2. "
@@ -73,7 +73,7 @@ def _from_matrix(array: NDArray[Any], names: Sequence[str] | None) -> Table:
         )
     matrix = np.asarray(array) if isinstance(array, np.matrix) else array
     own = positional_names(matrix.shape[1], names)
-    return Table(own, len(matrix), lambda at: from_array(matrix[:, at]))
+    return Table(own, len(matrix), OnDemand(lambda at: from_array(matrix[:, at])))
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> Table:
@@ -83,7 +83,7 @@ def _from_columns(columns: Mapping[Any, Any]) -> Table:
     lengths = sorted(set(map(len, values))) or [0]
     if len(lengths) > 1:
         raise InputError(f"the columns differ in length, from {lengths[0]:,} to {lengths[-1]:,}.")
-    return Table(tuple(map(str, columns)), lengths[0], lambda at: _one_column(values[at]))
+    return Table(tuple(map(str, columns)), lengths[0], OnDemand(lambda at: _one_column(values[at])))
 
 
 def beside(table: Table, values: Any, role: str) -> Table:
@@ -96,7 +96,7 @@ def beside(table: Table, values: Any, role: str) -> Table:
     own = getattr(values, "name", None)
     wanted = chain([own] if isinstance(own, str) else [], [role], (f"{role}_{n}" for n in count(2)))
     name = next(name for name in wanted if name.strip() and table.find(name) is None)
-    return Table((name,), table.row_count, lambda _: _one_column(values), f"the {role}s")
+    return Table((name,), table.row_count, OnDemand(lambda _: _one_column(values)), f"the {role}s")
 
 
 def _is_column(values: object) -> bool:

@@ -11,7 +11,10 @@ from id3gen.tables.options import DECIMAL_MARKS
 
 _CURRENCY = "[$€£¥₹₩₽₺₪₫฿]"
 _WIDE_FORMS = {code: normalize("NFKC", chr(code)) for code in (*range(0xFF01, 0xFF5F), 0xFFE5)}
-_TYPOGRAPHY = {**_WIDE_FORMS, **str.maketrans("−–’\xa0\u202f\u2009", "--'   ")}
+_TYPOGRAPHY = {
+    **_WIDE_FORMS,
+    **{ord(c): plain for c, plain in zip("−–’\xa0\u202f\u2009", "--'   ", strict=True)},
+}
 _DRESSED = re.compile(
     rf"(?P<before>[-+( ]*{_CURRENCY}?[-+( ]*)(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?)"
     rf"(?P<exponent>[eE][+-]?[0-9]{{1,3}})?(?P<after> ?(?:{_CURRENCY}|%)?[-)]?)"
@@ -29,7 +32,7 @@ def _digits_pattern(mark: str, groupers: str) -> re.Pattern[str]:
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 is_plain = re.compile(NUMBER_PATTERN).fullmatch
-_could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
+could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
 _find_currency = re.compile(_CURRENCY).search
 
 
@@ -88,7 +91,7 @@ def read_numbers(words: Words, conventions: Conventions) -> Reading:
 
 def _points_may_group(words: Collection[str], conventions: Conventions) -> bool:
     """Whether 1.250 may be 1250: only in files of the kind that decimal-comma locales save."""
-    if conventions.separator in (None, ",") or not all(map(_could_be_thousands, words)):
+    if conventions.separator in (None, ",") or not all(map(could_be_thousands, words)):
         return False
     mark = conventions.table_mark()
     return mark == "," or (mark is None and conventions.separator == ";")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from id3gen.errors import InputError, quoted
 
+STDIN = "-"
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = (".", ",")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -23,10 +23,9 @@ def read_table(
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        from id3gen.tables.delimited import open_delimited
+        from id3gen.tables.formats import read_file
 
-        with open_delimited(os.fsdecode(data), options, names) as grid:
-            return grid.table()
+        return read_file(os.fsdecode(data), options, names)
     from id3gen.tables.memory import from_memory
 
     table = from_memory(data, names)

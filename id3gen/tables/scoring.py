@@ -22,11 +22,17 @@ _ONLY_ROW = np.zeros(1, np.intp)
 
 def columns_for(table: Table, features: Iterable[Feature]) -> dict[str, Column]:
     """The features' columns. How unusual cells were read is added to the table's notes."""
+    features = tuple(features)
+    table.expect([table.require(feature.name) for feature in features])
     return {feature.name: column_for(table, feature) for feature in features}
 
 
 def column_for(table: Table, feature: Feature) -> Column:
     name = table.require(feature.name)
+    if feature.type == "number" and (plain := table.plain_numbers(name)):
+        if (plain.numbers % 1 > 0).any():
+            table.settled[name] = "."
+        return plain
     raw = table.column(name)
     if isinstance(raw, NumberColumn) and raw.type == feature.type:
         return raw
@@ -93,8 +99,7 @@ def labels_for(table: Table, target: Target) -> Rows | None:
 
 def unseen_counts(columns: Mapping[str, Column], features: Iterable[Feature]) -> dict[str, int]:
     """For each column that has any, the rows whose category training did not see."""
-    found = {name: sum(rows.values()) for name, rows in Unseen(features).count(columns).items()}
-    return found
+    return {name: sum(rows.values()) for name, rows in Unseen(features).count(columns).items()}
 
 
 class Unseen:

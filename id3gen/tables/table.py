@@ -1,32 +1,67 @@
 """A table before its columns have types. A column is read only when someone asks for it."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from id3gen import limits
 from id3gen.errors import InputError, quoted, suggest
-from id3gen.rules.columns import Rows
+from id3gen.rules.cells import read_text
+from id3gen.rules.columns import NumberColumn, Rows
 from id3gen.rules.spelling import identity
-from id3gen.tables.coding import Coded, RawColumn
+from id3gen.tables.coding import Coded, RawColumn, as_coded
 from id3gen.tables.conventions import BadCell, Conventions
 from id3gen.tables.numerals import mark_shown_by
 from id3gen.tables.options import DEFAULTS, ReadOptions
+
+
+class Columns(ABC):
+    """Where a table's cells are kept. Columns go by position."""
+
+    @abstractmethod
+    def load(self, position: int) -> RawColumn: ...
+
+    def expect(self, positions: Sequence[int]) -> None:
+        """Hear which columns will be loaded, where reading them together is quicker."""
+        return
+
+    def numbers(self, position: int) -> NDArray[np.float64] | None:
+        """A shortcut past `load`, for text that holds only plain numbers."""
+        return None
+
+    def line(self, row: int) -> int | None:
+        return None
+
+    def texts(self, position: int) -> list[str]:
+        """The column's cells as they are written to CSV."""
+        column = as_coded(self.load(position))
+        texts = [read_text(cell) or "" for cell in column.values]
+        return list(np.array([*texts, ""], object).take(column.codes).tolist())
+
+
+@dataclass(frozen=True)
+class OnDemand(Columns):
+    read: Callable[[int], RawColumn]
+
+    def load(self, position: int) -> RawColumn:
+        return self.read(position)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     names: tuple[str, ...]
     row_count: int
-    load: Callable[[int], RawColumn]  # the column at a position
+    columns: Columns
     source: str = "the table"
     options: ReadOptions = DEFAULTS
     notes: list[str] = field(default_factory=list)
-    lines: Rows | None = None  # each row's line, in a file whose cells are all text
+    is_text: bool = False  # a text file or worksheet, whose cells have no types of their own
     separator: str | None = None
     first_row: int = 0  # rows before this one, where the table is a batch of a longer one
     settled: dict[str, str] = field(default_factory=dict)  # conventions that earlier batches used
@@ -46,7 +81,17 @@ class Table:
         return found
 
     def column(self, name: str) -> RawColumn:
-        return self.load(self._positions[name])
+        return self.columns.load(self._positions[name])
+
+    def expect(self, names: Iterable[str]) -> None:
+        self.columns.expect([self._positions[name] for name in names])
+
+    def plain_numbers(self, name: str) -> NumberColumn | None:
+        """The column, if it is text that is quickly seen to hold only plain numbers."""
+        if self.settled.get(name) == ",":
+            return None
+        numbers = self.columns.numbers(self._positions[name])
+        return None if numbers is None else NumberColumn(numbers)
 
     def find(self, name: str) -> str | None:
         """The column's own name, given one that may differ in letter case or outer spaces."""
@@ -75,9 +120,9 @@ class Table:
         return " If the file has several columns, name their separator with --sep."
 
     def place(self, row: int) -> str:
-        if self.lines is None:
+        if (line := self.columns.line(row)) is None:
             return f"{self.source}, row {self.first_row + row + 1:,}"
-        return f"{self.source}, {'line' if self.separator else 'row'} {self.lines[row]}"
+        return f"{self.source}, {'line' if self.separator else 'row'} {line}"
 
     def conventions(self, name: str) -> Conventions:
         return Conventions(
@@ -91,12 +136,16 @@ class Table:
     @cached_property
     def _decimal_mark(self) -> str | None:
         """The decimal mark that the columns of a text file agree on, if any of them shows one."""
-        if self.lines is None:
+        if not self.is_text:
             return None
-        columns = map(self.load, range(len(self.names)))
-        marks = {mark_shown_by(c.values) if isinstance(c, Coded) else "." for c in columns}
+        marks = {mark_shown_by(self._spellings(name)) for name in self.names}
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
+
+    def _spellings(self, name: str) -> Sequence[object]:
+        if (plain := self.plain_numbers(name)) is not None:
+            return ["0.5"] if (plain.numbers % 1 > 0).any() else []
+        return as_coded(self.column(name)).values
 
     @contextmanager
     def locating(self, name: str, column: Coded, rows: Rows | None = None) -> Iterator[None]:

@@ -71,6 +71,7 @@ def prepare(
         f"{'' if table.source == Table.source else ' from ' + table.source}.",
         *table.notes,
     ]
+    table.expect([*names, *taken])
     found, labels = _read_labels(label_table, target_name, target_name in categories)
     kept = labels >= 0
     if unlabelled := table.row_count - int(kept.sum()):
@@ -151,7 +152,7 @@ def _feature_names(
 
 def _read_labels(table: Table, name: str, categorical: bool) -> tuple[Labels, Codes]:
     column, counts = as_coded(table.column(name)).used()
-    conventions = None if table.lines is None else table.conventions(name)
+    conventions = table.conventions(name) if table.is_text else None
     with table.locating(name, column):
         found = find_labels(
             name, column.values, counts, conventions, categorical or column.categorical
@@ -176,7 +177,8 @@ def _read_feature(
     table: Table, name: str, categorical: bool, labels: Codes, rows: Rows | None
 ) -> _Candidate:
     progress.report(f"Reading column {quoted(name)}")
-    raw = table.column(name) if rows is None else table.column(name).take(rows)
+    raw = table.plain_numbers(name) or table.column(name)
+    raw = raw if rows is None else raw.take(rows)
     if isinstance(raw, NumberColumn):
         return _number_feature(table, name, raw, categorical, [])
     categorical |= raw.categorical

@@ -1,0 +1,58 @@
+"""id3gen predict."""
+
+import argparse
+import sys
+
+from id3gen.cli.arguments import Commands, add_command
+from id3gen.cli.reading import add_read_options, read_options
+from id3gen.cli.terminal import hide_progress, note
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(
+        commands,
+        "predict",
+        predict,
+        [
+            "id3gen predict rules.yaml new.csv",
+            "id3gen predict rules.yaml new.xlsx --sheet March -o scored.csv",
+            "id3gen predict rules.yaml events.parquet -o scored.parquet",
+            "cat new.csv | id3gen predict rules.yaml - --format jsonl",
+        ],
+    )
+    parser.add_argument("rules", metavar="RULES", help="a rule file")
+    parser.add_argument("data", metavar="DATA", help="CSV, Excel or Parquet; - for standard input")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument(
+        "--format",
+        choices=("csv", "tsv", "parquet", "jsonl"),
+        help="default: by the output's extension, else csv",
+    )
+    parser.add_argument(
+        "--raw", action="store_true", help="do not guard CSV cells that look like formulas"
+    )
+    add_read_options(parser)
+
+
+def predict(args: argparse.Namespace) -> int:
+    """Score a table with a rule file.
+
+    Each input row gives one output row, in order: its own cells, then prediction, rule and
+    confidence. Values that training did not see are counted on standard error.
+    """
+    from id3gen import progress
+    from id3gen.files import refuse_inputs
+    from id3gen.rules.loading import load_rules
+    from id3gen.tables.prediction import output_format, score_file
+
+    path = None if args.output == "-" else args.output
+    if path is not None:
+        refuse_inputs(path, [args.rules, args.data])
+    kind = args.format or output_format(path)
+    ruleset = load_rules(args.rules)
+    if path is None and sys.stdout.isatty():  # the status line would land among the rows
+        hide_progress()
+        progress.listener.set(None)
+    output = sys.stdout.buffer if path is None else path
+    note(*score_file(ruleset, args.data, read_options(args), output, kind, args.raw))
+    return 0

@@ -1,0 +1,49 @@
+"""Writing CSV that is safe to open in a spreadsheet, a column at a time."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from id3gen.tables.numerals import is_number
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_JOINT = "\0"
+# Text that starts like a formula, other than the commonest negative numbers.
+_find_formula_start = re.compile(r"\0(?:[=+@\t\r]|-(?![0-9.]*(?:\0|\Z)))").search
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run it. Numbers and bare signs such as + and - are safe."""
+    return text.startswith(_FORMULA_STARTS) and any(map(str.isalnum, text)) and not is_number(text)
+
+
+class CsvWriter:
+    def __init__(self, stream: BinaryIO, separator: str = ",", raw: bool = False) -> None:
+        self.guarded = 0  # cells that were given an apostrophe, so that they stay text
+        self._stream, self._separator, self._raw = stream, separator, raw
+        self._needs_quotes = (separator, '"', "\n", "\r")
+
+    def write(self, columns: Sequence[Sequence[str]]) -> None:
+        rows = zip(*map(self._escaped, columns), strict=True)
+        if columns[0]:
+            text = "\n".join(map(self._separator.join, rows)) + "\n"
+            self._stream.write(text.encode("utf-8", "backslashreplace"))
+
+    def _escaped(self, cells: Sequence[str]) -> Sequence[str]:
+        # One look at the whole column spares most columns a look at each cell.
+        joined = _JOINT + _JOINT.join(cells)
+        risky = not self._raw and any(start in joined for start in _FORMULA_STARTS)
+        risky = risky and bool(_find_formula_start(joined))
+        if not risky and not any(mark in joined for mark in self._needs_quotes):
+            return cells
+        written = {}
+        for cell, count in Counter(cells).items():
+            text = cell
+            if risky and is_formula(cell):
+                text = "'" + cell
+                self.guarded += count
+            if any(mark in text for mark in self._needs_quotes):
+                text = '"' + text.replace('"', '""') + '"'
+            written[cell] = text
+        return list(map(written.__getitem__, cells))

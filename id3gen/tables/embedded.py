@@ -1,0 +1,89 @@
+"""DuckDB as a file reader and writer, with its guessing turned off.
+
+Values go into queries as literals, since binding a parameter makes DuckDB import pandas.
+"""
+
+import glob
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from id3gen.errors import InputError
+from id3gen.tables.coding import Coded, code_type
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect() -> Connection:
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": ""}
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def file_literal(path: str | os.PathLike[str]) -> str:
+    """A path that DuckDB takes neither for a pattern, as t[1].csv, nor for an address."""
+    return literal(glob.escape(os.path.abspath(path)))
+
+
+def csv_scan(path: str | os.PathLike[str], types: Mapping[str, str], settings: str = "") -> str:
+    columns = ", ".join(f"{name}: {literal(kind)}" for name, kind in types.items())
+    return (
+        f"read_csv({file_literal(path)}, columns = {{{columns}}}, auto_detect = false, "
+        "header = false, quote = '\"', escape = '\"', strict_mode = true, null_padding = false, "
+        f"hive_partitioning = false, compression = 'none'{settings and ', ' + settings})"
+    )
+
+
+@contextmanager
+def reporting(failure: str) -> Iterator[None]:
+    """Turn DuckDB's errors into ours."""
+    try:
+        yield
+    except (duckdb.Error, UnicodeError) as error:
+        reason = str(error).partition("\n")[0].split("Error: ", 1)[-1]
+        raise InputError(f"{failure}: {reason.rstrip('.')}.") from None
+    except RuntimeError as error:
+        if "interrupted" in str(error):  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+def fetch(connection: Connection, source: str, expressions: Sequence[str]) -> list[NDArray[Any]]:
+    """An array for each expression, masked where it is NULL."""
+    if not expressions:
+        return []
+    selected = ", ".join(f"{expression} AS v{at}" for at, expression in enumerate(expressions))
+    arrays = connection.execute(f"SELECT {selected} FROM {source}").fetchnumpy()
+    return [np.asanyarray(array) for array in arrays.values()]
+
+
+def fetch_with_codes(
+    connection: Connection, source: str, texts: Sequence[str], others: Sequence[str]
+) -> tuple[list[Coded], list[NDArray[Any]]]:
+    """Text expressions as coded columns, with no Python string for each cell; others as arrays."""
+    if not texts:
+        return [], fetch(connection, source, others)
+    lists = ", ".join(f"list(DISTINCT {text}) AS v{at}" for at, text in enumerate(texts))
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE found AS SELECT {lists} FROM {source}")
+    values, coders = [], []
+    for at, text in enumerate(texts):
+        distinct = f"SELECT v FROM (SELECT unnest(v{at}) AS v FROM found) WHERE v IS NOT NULL"
+        values.append(connection.execute(distinct).fetchnumpy()["v"].tolist())
+        if values[-1]:
+            connection.execute(f"CREATE OR REPLACE TYPE category{at} AS ENUM ({distinct})")
+        code = f"enum_code(CAST({text} AS category{at}))" if values[-1] else "NULL"
+        width = code_type(len(values[-1])).itemsize
+        coders.append(f"coalesce(CAST({code} AS INT{width}), CAST(-1 AS INT{width}))")
+    arrays = fetch(connection, source, [*coders, *others])
+    return list(map(Coded, values, arrays)), arrays[len(texts) :]

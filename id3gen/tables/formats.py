@@ -1,0 +1,80 @@
+"""Which reader a file needs. Its first bytes decide, so a wrong extension does no harm."""
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from id3gen.errors import InputError
+from id3gen.files import unreadable
+from id3gen.tables.delimited import open_delimited
+from id3gen.tables.grid import Grid
+from id3gen.tables.options import STDIN, ReadOptions
+from id3gen.tables.table import Table
+
+Format = Literal["delimited", "workbook", "parquet"]
+
+BULK_BYTES = 8 * 2**20  # from about here, starting DuckDB pays
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_SUFFIXES = (".json", ".jsonl", ".ndjson", ".xml", ".html", ".yaml", ".yml", ".pdf")
+
+
+def format_of(path: str) -> Format:
+    if "\0" in path or ("\n" in path[:1000] and not os.path.exists(path)):
+        raise InputError("the data must be the path of a file, not the text of a table.")
+    if path == STDIN or (os.path.exists(path) and not os.path.isfile(path)):
+        return "delimited"  # a pipe can be read only once
+    try:
+        with open(path, "rb") as file:
+            start = file.read(5)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if start[:4] in _WORKBOOK_MARKS:
+        return "workbook"
+    if start[:4] == b"PAR1" and start[4:] < b" ":
+        return "parquet"
+    if path.lower().endswith(_OTHER_SUFFIXES):
+        raise InputError(f"{path} is not a table that id3gen reads: give CSV, Excel or Parquet.")
+    return "delimited"
+
+
+def read_file(path: str, options: ReadOptions, names: Sequence[str] | None = None) -> Table:
+    kind = format_of(path)
+    if kind == "parquet":
+        from id3gen.tables.parquet import ParquetFile
+
+        return next(ParquetFile(path, options).tables(None))
+    with _open_grid(path, kind, options, names) as grid:
+        if kind == "delimited" and os.path.isfile(path) and os.path.getsize(path) >= BULK_BYTES:
+            from id3gen.tables.bulk import read_in_bulk
+
+            if (table := read_in_bulk(path, grid)) is not None:
+                return table
+        return grid.table()
+
+
+def stream_file(
+    path: str, options: ReadOptions, batch_cells: int, names: Sequence[str] | None = None
+) -> Generator[Table, None, None]:
+    """The file in batches of about this many cells; at least one, though it may be empty."""
+    kind = format_of(path)
+    if kind == "parquet":
+        from id3gen.tables.parquet import ParquetFile
+
+        yield from ParquetFile(path, options).tables(batch_cells)
+    else:
+        with _open_grid(path, kind, options, names) as grid:
+            yield from grid.tables(batch_cells)
+
+
+@contextmanager
+def _open_grid(
+    path: str, kind: Format, options: ReadOptions, names: Sequence[str] | None
+) -> Iterator[Grid]:
+    if kind == "workbook":
+        from id3gen.tables.workbook import read_sheet
+
+        yield read_sheet(path, options, names)
+    else:
+        with open_delimited(path, options, names) as grid:
+            yield grid

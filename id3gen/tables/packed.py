@@ -1,0 +1,104 @@
+"""A text file's cells, joined into a few long strings a column until the column is wanted.
+
+That takes about as much memory as the file; a Python string for each cell takes ten times more.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3gen.rules.cells import MISSING_WORDS
+from id3gen.rules.columns import Rows
+from id3gen.tables.coding import Coded, Coder
+from id3gen.tables.header import Row
+from id3gen.tables.numerals import could_be_thousands, is_plain
+from id3gen.tables.table import Columns
+
+NumberForm = Literal["whole", "decimal"] | None
+
+LONGEST_NUMBER = 1e15  # from here on, digits may be a code that a float cannot hold
+MISSING_SPELLINGS = {
+    "".join(letters): "nan"
+    for word in MISSING_WORDS
+    for letters in product(*({c, c.upper()} for c in word))
+}
+_JOINT = "\0"
+_NUMBER_BYTES = b"0123456789+-eE NnAa/?\0"
+_find_leading_zero = re.compile(rb"\x00[+-]?0[0-9]").search
+_FEW_CELLS = 50
+
+
+def number_form(sample: Sequence[str], decimal: str | None, separator: str | None) -> NumberForm:
+    """Which plain numbers a column can be read as without coding it, judged by its first cells.
+
+    Coding is as quick where cells repeat, and 1.250 is safe only once a point is known to be one.
+    """
+    words = [cell for cell in sample if cell not in MISSING_SPELLINGS]
+    if decimal == "," or len(set(words)) < _FEW_CELLS or not all(map(is_plain, words)):
+        return None
+    proven = any("." in word and not could_be_thousands(word) for word in words)
+    return "decimal" if proven or decimal == "." or separator in (None, ",") else "whole"
+
+
+class PackedColumns(Columns):
+    def __init__(self, positions: Sequence[int], number_forms: Sequence[NumberForm]) -> None:
+        self.row_count = 0
+        self._positions, self._number_forms = positions, number_forms
+        self._pieces: list[list[str | list[str]]] = [[] for _ in positions]
+        self._lines: list[Rows] = []
+
+    def add(self, rows: list[Row], lines: Sequence[int]) -> None:
+        """Append rows of equal width."""
+        if not rows:
+            return
+        self.row_count += len(rows)
+        self._lines.append(np.fromiter(lines, np.intp, len(rows)))
+        cells, width = list(chain.from_iterable(rows)), len(rows[0])
+        for pieces, position in zip(self._pieces, self._positions, strict=True):
+            column = cells[position::width]
+            joined = _JOINT.join(column)
+            pieces.append(joined if joined.count(_JOINT) < len(column) else column)
+
+    def _unpacked(self, position: int) -> Iterator[list[str]]:
+        for piece in self._pieces[position]:
+            yield piece.split(_JOINT) if isinstance(piece, str) else piece
+
+    def load(self, position: int) -> Coded:
+        coder = Coder()
+        codes = np.concatenate([np.empty(0, np.int8), *map(coder.code, self._unpacked(position))])
+        return Coded([str(cell).strip(" ") for cell in coder.seen], codes)
+
+    def texts(self, position: int) -> list[str]:
+        cells = list(chain.from_iterable(self._unpacked(position)))
+        pieces = self._pieces[position]
+        if any(not isinstance(p, str) or f" {_JOINT}" in p or p.endswith(" ") for p in pieces):
+            return [cell.strip(" ") for cell in cells]
+        return cells
+
+    def numbers(self, position: int) -> NDArray[np.float64] | None:
+        if (form := self._number_forms[position]) is None:
+            return None
+        # Made only of these characters, whatever float() takes is a plain number or missing.
+        allowed = _NUMBER_BYTES + (b"." if form == "decimal" else b"")
+        parts = [np.empty(0)]
+        for piece in self._pieces[position]:
+            if not isinstance(piece, str) or not piece.isascii():
+                return None
+            data = (_JOINT + piece).encode()
+            if data.translate(None, allowed) or _find_leading_zero(data):
+                return None
+            cells = piece.split(_JOINT)
+            try:
+                numbers = map(float, map(MISSING_SPELLINGS.get, cells, cells))
+                parts.append(np.fromiter(numbers, np.float64, len(cells)))
+            except ValueError:
+                return None
+        column = np.concatenate(parts)
+        return None if (np.abs(column) >= LONGEST_NUMBER).any() else column
+
+    def line(self, row: int) -> int:
+        return int(np.concatenate(self._lines)[row])
