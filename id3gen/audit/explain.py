@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from id3gen.audit.evidence import is_borrowed
+from id3gen.audit.examples import as_json
 from id3gen.audit.listing import rule_line
 from id3gen.audit.wording import describe_cell, series
 from id3gen.errors import InputError, counted, nearest, quoted
@@ -30,8 +32,7 @@ class Check:
     cell: Value | None
 
     def to_dict(self) -> dict[str, Any]:
-        cell = self.cell if isinstance(self.cell, str | float | bool | None) else spell(self.cell)
-        test = describe(self.condition)
+        test, cell = describe(self.condition), as_json(self.cell)
         return {"rule": self.rule, "feature": self.condition.feature, "test": test, "value": cell}
 
 
@@ -98,7 +99,7 @@ def _evidence(rule: Rule) -> str:
         f"{spell(round(count, 2))} {show_value(label)} ({percent(count / total)})"
         for label, count in sorted(rule.counts.items(), key=lambda item: -item[1])
     ]
-    whose = "the nearest training rows" if rule.fallback else "the rows that it decided"
+    whose = "the nearest training rows" if is_borrowed(rule) else "the rows that it decided"
     against = ", which does not support this answer" if rule.confidence is None else ""
     return f"{whose} were {series(shares)}{against}"
 

@@ -1,0 +1,143 @@
+"""The rules and their audit as HTML. It has no script and makes no request; all text is escaped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from id3gen.audit.evidence import is_borrowed
+from id3gen.audit.findings import Finding, by_kind
+from id3gen.audit.structure import Branch, branches
+from id3gen.audit.wording import words
+from id3gen.codegen.rendering import environment
+from id3gen.errors import counted
+from id3gen.layout import printable
+from id3gen.rules.ruletext import percent, show_value
+from id3gen.rules.saving import fingerprint
+from id3gen.rules.values import Rule, RuleSet
+
+if TYPE_CHECKING:
+    from id3gen.audit.measures import RuleFigures
+    from id3gen.audit.review import Audit
+    from id3gen.learn.confusion import Confusion
+
+_NOTEBOOK_RULES = 50
+_SHORT_LIST = 60  # rules; a longer list goes last, and its picture starts folded
+_LARGEST_PICTURE = 5_000  # rules
+_WIDEST_MATRIX = 12  # labels
+_MISTAKES_LISTED = 20
+_FINDINGS_LISTED = 500  # of one kind
+_COLOURS = 8
+_HEADINGS = {
+    "catch-all": "Rules without conditions that are not last",
+    "confidence-drift": "Rules that are right less often than in training",
+    "contradicted-label": "Answers that their own counts contradict",
+    "contradiction": "Tests that no value passes",
+    "dead-rule": "Rules that can never fire",
+    "low-accuracy": "Accuracy below the requirement",
+    "never-fires": "Rules that decide no row of the table",
+    "overlap": "Rules that overlap earlier ones",
+    "redundant-rule": "Rules that change no answer",
+    "share-drift": "Rules that decide more or fewer rows than in training",
+    "undecided": "Checks that could not be finished",
+    "undeclared-label": "Labels that the file does not declare",
+    "unlisted-value": "Values that their feature does not list",
+    "unseen-values": "Values not seen in training",
+    "unused-feature": "Features that no rule tests",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    """A rule with the figures to draw: from the audited table if there is one, else training."""
+
+    rule: Rule
+    rows: int | None
+    confidence: float | None
+    interval: tuple[float, float] | None
+    lift: float | None
+    flags: list[Finding]
+
+
+def page_html(audit: "Audit") -> str:
+    return _render("page", audit.ruleset, audit, len(audit.ruleset.rules))
+
+
+def notebook_html(ruleset: RuleSet, audit: "Audit | None" = None) -> str:
+    """A fragment with the first rules, whose styles touch nothing around it."""
+    return _render("notebook", ruleset, audit, _NOTEBOOK_RULES)
+
+
+def _render(template: str, ruleset: RuleSet, audit: "Audit | None", most_rules: int) -> str:
+    data = audit and audit.data
+    findings = audit.findings if audit else ()
+    flags: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.rule and finding.severity != "note":
+            flags.setdefault(finding.rule.id, []).append(finding)
+    rows = [
+        _row(rule, data.rules[at] if data else None, flags.get(rule.id, []))
+        for at, rule in enumerate(ruleset.rules[:most_rules])
+    ]
+    is_short = len(ruleset.rules) <= _SHORT_LIST
+    drawn = len(rows) == len(ruleset.rules) <= _LARGEST_PICTURE
+    picture = branches(ruleset) if drawn and template == "page" else ()
+    context = {
+        "ruleset": ruleset,
+        "file": printable(PurePath(ruleset.source or "").name),
+        "fingerprint": fingerprint(ruleset),
+        "audit": audit,
+        "groups": by_kind(findings),
+        "headings": _HEADINGS,
+        "findings_listed": _FINDINGS_LISTED,
+        "rows": rows,
+        "row_of": {row.rule.id: (at, row) for at, row in enumerate(rows, 1)},
+        "most_rows": max(row.rows or 0 for row in rows),
+        "has_confidence": any(row.confidence is not None for row in rows),
+        "is_short": is_short,
+        "picture": picture,
+        "sideways": is_short and _fits_sideways(picture),
+        "data": data,
+        "table": data and printable(PurePath(data.source).name),
+        "matrix": data and data.confusion and _matrix(data.confusion),
+        "colour": {label: at % _COLOURS for at, label in enumerate(ruleset.target.labels)},
+    }
+    helpers = counted, is_borrowed, percent, printable, show_value, words
+    page = environment(autoescape=True).get_template(f"report/{template}.html.j2")
+    return page.render(context, **{helper.__name__: helper for helper in helpers})
+
+
+def _row(rule: Rule, figures: "RuleFigures | None", flags: list[Finding]) -> _Row:
+    if figures is not None:
+        return _Row(rule, figures.rows, figures.confidence, figures.interval, figures.lift, flags)
+    return _Row(rule, rule.support, rule.confidence, None, rule.lift, flags)
+
+
+def _fits_sideways(picture: tuple[Branch, ...]) -> bool:
+    return max((branch.depth for branch in picture), default=0) <= 4
+
+
+def _matrix(confusion: "Confusion") -> dict[str, Any]:
+    """Every label's scores, with the whole matrix if it fits a page, else the worst mistakes."""
+    labels, grid = confusion.labels, confusion.matrix
+    is_whole = len(labels) <= _WIDEST_MATRIX
+    precision, recall = confusion.precision, confusion.recall
+    rows = [
+        {
+            "label": label,
+            "rows": int(cells.sum()),
+            "cells": cells.tolist() if is_whole else [],
+            "precision": precision[label],
+            "recall": recall[label],
+        }
+        for label, cells in zip(labels, grid, strict=True)
+    ]
+    mistakes = [] if is_whole else sorted(_mistakes(confusion), key=lambda m: -m[2])
+    return {"is_whole": is_whole, "rows": rows, "mistakes": mistakes[:_MISTAKES_LISTED]}
+
+
+def _mistakes(confusion: "Confusion") -> Iterator[tuple[object, object, int]]:
+    labels, grid = confusion.labels, confusion.matrix
+    for actual, predicted in zip(*grid.nonzero(), strict=True):
+        if actual != predicted:
+            yield labels[actual], labels[predicted], int(grid[actual, predicted])
