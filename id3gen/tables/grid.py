@@ -16,7 +16,7 @@ from id3gen.tables.header import (
     looks_like_data,
 )
 from id3gen.tables.options import ReadOptions
-from id3gen.tables.packed import PackedColumns, number_form
+from id3gen.tables.packed import PackedColumns, number_forms
 from id3gen.tables.report import listed
 from id3gen.tables.table import Columns, Table, check_names, positional_names
 
@@ -70,9 +70,8 @@ class Grid:
         self._unused = sorted(set(range(self.width)) - set(self.positions))
         self.first_chunk = Chunk(rows[start:], lines[start:])
         self._chunks = chain([self.first_chunk], chunks)
-        self.number_forms = [
-            number_form(cells_below(body, at), options.decimal, separator) for at in self.positions
-        ]
+        samples = [cells_below(body, at) for at in self.positions]
+        self.number_forms = number_forms(samples, options.decimal, separator)
 
     def _read_names(self, header: Row, body: Sequence[Row], place: str) -> None:
         if any("\0" in cell for cell in header):

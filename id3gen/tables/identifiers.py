@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _GLANCE = 256
+_MOSTLY = 0.9
 
 
 def is_text_identifier(categories: int, filled_rows: int, rows: int) -> bool:
@@ -14,16 +15,13 @@ def is_text_identifier(categories: int, filled_rows: int, rows: int) -> bool:
 
 
 def is_number_identifier(numbers: NDArray[Any], rows_left_out: int = 0) -> bool:
-    """Whether the rows hold distinct whole numbers, consecutive but for the rows left out."""
-    if len(numbers) < 2:
-        return False
+    """Whether the rows hold distinct whole numbers, consecutive but for a few that are absent."""
+    rows = len(numbers) + rows_left_out
     # A glance settles most columns, without a pass over a large array.
     for part in (numbers[:_GLANCE], numbers):
-        if not (part == np.floor(part)).all():
+        present = np.sort(part[part == part])
+        if (present != np.floor(present)).any() or (present[1:] == present[:-1]).any():
             return False
-        if not float(part.max()) - float(part.min()) < len(numbers) + rows_left_out:
+        if len(present) and not float(present[-1]) - float(present[0]) < rows:
             return False
-        ordered = np.sort(part)
-        if (ordered[1:] == ordered[:-1]).any():
-            return False
-    return True
+    return len(present) > 1 and len(present) >= _MOSTLY * len(numbers)

@@ -10,7 +10,7 @@ from id3gen.errors import InputError, quoted
 from id3gen.rules.cells import is_missing
 from id3gen.rules.columns import Rows
 from id3gen.rules.values import Label, Target
-from id3gen.tables.categories import find_categories
+from id3gen.tables.categories import Categories, find_categories
 from id3gen.tables.column_types import Typed, infer_type
 from id3gen.tables.conventions import Conventions
 from id3gen.tables.numerals import is_number, is_plain
@@ -22,7 +22,7 @@ _FEW_LABELS = 20
 class Labels:
     target: Target
     positions: list[int]  # of each distinct cell in the target's labels; -1 is missing
-    merged: tuple[tuple[str, str], ...] = ()  # a spelling, and the label that it joined
+    categories: Categories | None = None  # for text labels, how their spellings were merged
 
 
 def find_labels(
@@ -43,7 +43,7 @@ def find_labels(
         labels = _number_labels(name, values, typed)
     else:
         found = find_categories(values, counts)
-        labels = Labels(Target(name, "text", found.values), found.positions, found.merged)
+        labels = Labels(Target(name, "text", found.values), found.positions, found)
 
     size = len(labels.target.labels)
     if not size:

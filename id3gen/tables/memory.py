@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3gen.errors import InputError, counted
+from id3gen.rules.spelling import identity
 from id3gen.tables.coding import RawColumn, from_array, from_cells
 from id3gen.tables.table import OnDemand, Table, positional_names
 
@@ -88,15 +89,20 @@ def _from_columns(columns: Mapping[Any, Any]) -> Table:
 
 def beside(table: Table, values: Any, role: str) -> Table:
     """A one-column table of labels or weights, under a name that `table` does not use."""
-    if not _is_column(values):
+    if isinstance(values, Table):
+        own, length, columns = values.names[0], values.row_count, values.columns
+    elif _is_column(values):
+        own, length = getattr(values, "name", ""), len(values)
+        columns = OnDemand(lambda _: _one_column(values))
+    else:
         raise InputError(f"give the {role}s as a column's name, or as one value for each row.")
-    if len(values) != table.row_count:
-        given = counted(len(values), role)
+    if length != table.row_count:
+        given = counted(length, role)
         raise InputError(f"the table has {counted(table.row_count, 'row')}, but there are {given}.")
-    own = getattr(values, "name", None)
-    wanted = chain([own] if isinstance(own, str) else [], [role], (f"{role}_{n}" for n in count(2)))
-    name = next(name for name in wanted if name.strip() and table.find(name) is None)
-    return Table((name,), table.row_count, OnDemand(lambda _: _one_column(values)), f"the {role}s")
+    taken = {"", *map(identity, table.names)}
+    wanted = chain([own, role], (f"{role}_{number}" for number in count(2)))
+    name = next(name for name in wanted if isinstance(name, str) and identity(name) not in taken)
+    return Table((name,), length, columns, f"the {role}s")
 
 
 def _is_column(values: object) -> bool:

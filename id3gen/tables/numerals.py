@@ -32,7 +32,7 @@ def _digits_pattern(mark: str, groupers: str) -> re.Pattern[str]:
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 is_plain = re.compile(NUMBER_PATTERN).fullmatch
-could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
+_could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
 _find_currency = re.compile(_CURRENCY).search
 
 
@@ -57,10 +57,10 @@ def is_number(word: str) -> bool:
 
 
 def mark_shown_by(cells: Iterable[object]) -> str | None:
-    """The decimal mark of a column, if it holds numbers and only one mark fits them."""
+    """The decimal mark of a column, where only one fits its numbers."""
     marks = set(DECIMAL_MARKS)
     for cell in cells:
-        if isinstance(cell, str) and any(map(str.isdigit, cell)):
+        if isinstance(cell, str) and ("." in cell or "," in cell):
             marks = {mark for mark in marks if parse_number(cell, mark) is not None}
             if not marks:
                 break
@@ -90,8 +90,8 @@ def read_numbers(words: Words, conventions: Conventions) -> Reading:
 
 
 def _points_may_group(words: Collection[str], conventions: Conventions) -> bool:
-    """Whether 1.250 may be 1250: only in files of the kind that decimal-comma locales save."""
-    if conventions.separator in (None, ",") or not all(map(could_be_thousands, words)):
+    """Whether 1.250 may be 1250: only in a file that shows signs of a decimal-comma locale."""
+    if not all(map(_could_be_thousands, words)):
         return False
     mark = conventions.table_mark()
     return mark == "," or (mark is None and conventions.separator == ";")

@@ -15,7 +15,7 @@ from id3gen.rules.cells import MISSING_WORDS
 from id3gen.rules.columns import Rows
 from id3gen.tables.coding import Coded, Coder
 from id3gen.tables.header import Row
-from id3gen.tables.numerals import could_be_thousands, is_plain
+from id3gen.tables.numerals import is_plain, mark_shown_by
 from id3gen.tables.table import Columns
 
 NumberForm = Literal["whole", "decimal"] | None
@@ -32,22 +32,29 @@ _find_leading_zero = re.compile(rb"\x00[+-]?0[0-9]").search
 _FEW_CELLS = 50
 
 
-def number_form(sample: Sequence[str], decimal: str | None, separator: str | None) -> NumberForm:
-    """Which plain numbers a column can be read as without coding it, judged by its first cells.
+def number_forms(
+    samples: Sequence[Sequence[str]], decimal: str | None, separator: str | None
+) -> list[NumberForm]:
+    """Which plain numbers each column can be read as without coding it, judged by its first cells.
 
-    Coding is as quick where cells repeat, and 1.250 is safe only once a point is known to be one.
+    Coding is as quick where cells repeat, and 1.250 is safe only where it cannot mean 1250.
     """
-    words = [cell for cell in sample if cell not in MISSING_SPELLINGS]
-    if decimal == "," or len(set(words)) < _FEW_CELLS or not all(map(is_plain, words)):
-        return None
-    proven = any("." in word and not could_be_thousands(word) for word in words)
-    return "decimal" if proven or decimal == "." or separator in (None, ",") else "whole"
+    marks = {decimal} if decimal else set(map(mark_shown_by, samples))
+    points_are_safe = "," not in marks and (separator != ";" or "." in marks)
+
+    def form(sample: Sequence[str]) -> NumberForm:
+        words = [cell for cell in sample if cell not in MISSING_SPELLINGS]
+        if len(set(words)) < _FEW_CELLS or not all(map(is_plain, words)):
+            return None
+        return "decimal" if points_are_safe else "whole"
+
+    return list(map(form, samples))
 
 
 class PackedColumns(Columns):
-    def __init__(self, positions: Sequence[int], number_forms: Sequence[NumberForm]) -> None:
+    def __init__(self, positions: Sequence[int], forms: Sequence[NumberForm]) -> None:
         self.row_count = 0
-        self._positions, self._number_forms = positions, number_forms
+        self._positions, self._forms = positions, forms
         self._pieces: list[list[str | list[str]]] = [[] for _ in positions]
         self._lines: list[Rows] = []
 
@@ -80,7 +87,7 @@ class PackedColumns(Columns):
         return cells
 
     def numbers(self, position: int) -> NDArray[np.float64] | None:
-        if (form := self._number_forms[position]) is None:
+        if (form := self._forms[position]) is None:
             return None
         # Made only of these characters, whatever float() takes is a plain number or missing.
         allowed = _NUMBER_BYTES + (b"." if form == "decimal" else b"")

@@ -93,7 +93,7 @@ def prepare(
         {candidate.feature.name: candidate.column for candidate in chosen},
         weights,
     )
-    remarks = report.merge_remarks(target_name, found.merged)
+    remarks = report.category_remarks(target_name, found.categories) if found.categories else []
     remarks += [remark for candidate in chosen for remark in candidate.remarks]
     notes.append(report.target_line(found.target, by_default=target is None))
     notes += [*report.type_lines(dataset.features), *left_out, *report.shortened(remarks)]
@@ -188,7 +188,7 @@ def _read_feature(
             typed = infer_type(cells.values, counts, table.conventions(name), categorical)
     except InputError as error:
         raise InputError(
-            f"{error}\nOr name the column in --categorical to keep it as text, or in --ignore."
+            f"{error} Or name the column in --categorical to keep it as text, or in --ignore."
         ) from None
     remarks = [f"{quoted(name)} {typed.remark}."] if typed.remark else []
     if typed.type != "text":
