@@ -12,18 +12,19 @@ from id3gen.errors import InputError, nearest, quoted
 
 StrPath = str | os.PathLike[str]
 
-_SEAL = re.compile(r"^.{0,8}id3gen checksum: ([0-9a-f]{16}).{0,8}\n", re.MULTILINE)
+_SEAL = re.compile(r"(.{0,20})id3gen checksum: ([0-9a-f]{16})(.{0,20}\n)")
 
 
 def seal(text: str, opening: str = "# ", closing: str = "") -> str:
     """The text under a first line that holds its checksum, so that a later edit shows."""
-    return f"{opening}id3gen checksum: {_checksum(text)}{closing}\n{text}"
+    rest = f"{closing}\n{text}"
+    return f"{opening}id3gen checksum: {_checksum(opening + rest)}{rest}"
 
 
 def is_sealed(text: str) -> bool:
     """Whether the text is as id3gen wrote it. Git may have changed its line ends."""
     found = _SEAL.match(text)
-    return found is not None and found[1] == _checksum(text[found.end() :])
+    return found is not None and found[2] == _checksum(found[1] + text[found.end(2) :])
 
 
 def _checksum(text: str) -> str:
@@ -84,8 +85,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
+        _flush(draft)
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)
@@ -97,6 +97,12 @@ def replacing(path: StrPath) -> Iterator[Path]:
             draft.unlink()
 
 
+def _flush(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb+") as written:
+            os.fsync(written.fileno())
+
+
 def write_sealed(
     texts: Mapping[Path, str], *, force: bool = False, inputs: Iterable[object] = ()
 ) -> None:
@@ -104,7 +110,9 @@ def write_sealed(
     check_outputs(texts, force=force, inputs=inputs)
     with ExitStack() as drafts:
         for path, text in texts.items():
-            drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")
+            draft = drafts.enter_context(replacing(path))
+            draft.write_text(text, encoding="utf-8", newline="\n")
+            _flush(draft)  # a full disk must show before any file is replaced
 
 
 def check_outputs(paths: Iterable[Path], *, force: bool, inputs: Iterable[object]) -> None:

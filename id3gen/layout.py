@@ -5,8 +5,6 @@ from itertools import count
 from unicodedata import combining, east_asian_width
 
 ADDED_COLUMNS = ("prediction", "rule", "confidence")
-# Text that a spreadsheet would run. A lone sign and a signed number are safe.
-FORMULA_PATTERN = r"[=@\t\r]|[+-](?![0-9.eE+-]*$)"
 
 
 def added_names(existing: Iterable[str]) -> tuple[str, str, str]:

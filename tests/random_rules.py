@@ -64,7 +64,9 @@ def _condition(rng, feature, pool):
         low, high = sorted(rng.choices(pool, k=2))
         low, high = rng.choice([(low, None), (None, high), (low, high)])
         includes_low = low is not None and rng.random() < 0.5
-        return Between(name, low, high, includes_low, high is None or rng.random() < 0.5, or_missing)
+        return Between(
+            name, low, high, includes_low, high is None or rng.random() < 0.5, or_missing
+        )
     values = tuple(rng.sample(pool, rng.randint(1, max(1, len(pool) - 1))))
     return rng.choice([OneOf, OneOf, NoneOf])(name, values, or_missing)
 
@@ -93,4 +95,8 @@ def _near(value, python_only):
         others = [str(value), datetime(value.year, value.month, value.day, 10), "n/a"]
         return [value + timedelta(days) for days in (-1, 0, 1)] + others * python_only
     others = [repr(value), Decimal(repr(value)), int(value), "NA", math.inf]
-    return [value, math.nextafter(value, math.inf), math.nextafter(value, -math.inf)] + others * python_only
+    return [
+        value,
+        math.nextafter(value, math.inf),
+        math.nextafter(value, -math.inf),
+    ] + others * python_only

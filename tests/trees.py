@@ -30,7 +30,10 @@ def balanced_tree(leaves, seed=0):
             span = path.get(name, Between(name, or_missing=True))
             low, high = span.low or 0, span.high or 1000
             cut = round(low + (high - low) * rng.uniform(0.3, 0.7), 6)
-            sides = Between(name, span.low, cut, or_missing=span.or_missing), Between(name, cut, span.high)
+            sides = (
+                Between(name, span.low, cut, or_missing=span.or_missing),
+                Between(name, cut, span.high),
+            )
         for side, share in zip(sides, (count // 2, count - count // 2), strict=True):
             yield from paths({**path, name: side}, share)
 

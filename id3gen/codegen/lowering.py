@@ -91,28 +91,21 @@ class _Lowering:
             shared = [rule for rule in rules if name not in rule[1]]
             rest = region[name] & ~reduce(or_, (part.mask for part in parts))
             last = self._chained(parts, rest, len(shared) > 1, depth)
-            remaining = region[name]
             for part in (part for part in parts if part is not last):
                 inner = self._inside(part, name, shared)
-                then = (
-                    self.block(inner, {**region, name: part.mask}, depth + 1)
-                    if inner[0][1]
-                    else inner[0][0]
-                )
-                [test] = self._conditions(
-                    name, part.mask, remaining if self.chain else region[name]
-                )
+                then: Block | int = inner[0][0]
+                if len(inner) > 1:
+                    then = self.block(inner, {**region, name: part.mask}, depth + 1)
+                [test] = self._conditions(name, part.mask, region[name])
                 arms.append(Arm((test,), then))
-                remaining &= ~part.mask
             if last is None and not rest:
                 return Block(tuple(arms), rules[-1][0], exhaustive=True)
             if last is None:
                 rules, region = shared, {**region, name: rest}
                 continue
             if rest:
-                arms += (
-                    Arm((test,), rules[-1][0]) for test in self._conditions(name, rest, remaining)
-                )
+                leaving = self._conditions(name, rest, rest | last.mask)
+                arms += (Arm((test,), rules[-1][0]) for test in leaving)
             rules, region = self._inside(last, name, shared), {**region, name: last.mask}
         return Block(tuple(arms), rules[0][0])
 

@@ -12,7 +12,7 @@ from unicodedata import combining, normalize
 from id3gen.codegen.lowering import Block, lower
 from id3gen.codegen.rendering import environment
 from id3gen.files import seal
-from id3gen.layout import ADDED_COLUMNS, FORMULA_PATTERN
+from id3gen.layout import ADDED_COLUMNS
 from id3gen.rules import cells
 from id3gen.rules.ruletext import describe_all
 from id3gen.rules.saving import fingerprint
@@ -21,6 +21,7 @@ from id3gen.rules.values import Between, Condition, Feature, Label, NoneOf, Rule
 
 _MAX_DEPTH = 40  # CPython allows 98 levels of indentation
 _LINE = 88
+_FORMULA_PATTERN = f"(?s)(?!{cells.NUMBER_PATTERN}\\Z)[-+=@\\t\\r].*[^\\W_]"
 _MOST_SEEN_VALUES = 100
 # Names that the template has taken, in either letter case, and those that linters refuse.
 _TAKEN = {"row", "math", "csv", "re", "sys", "date", "fold", "rules", "columns", "l", "o", "i"}
@@ -50,7 +51,7 @@ def to_python(ruleset: RuleSet) -> str:
             smalls=literal("".join(table.values())),
             body=body,
             uses_isnan=backend.uses_isnan,
-            formula_pattern=literal(FORMULA_PATTERN),
+            formula_pattern=literal(_FORMULA_PATTERN),
             rules=[_evidence(rule) for rule in ruleset.rules],
             added_columns=", ".join(map(literal, ADDED_COLUMNS)),
             number_pattern=literal(cells.NUMBER_PATTERN),

@@ -112,11 +112,14 @@ class _Writer:
         return "inline" if brief or self.dialect.binding == "json_table" else self.dialect.binding
 
     def _bound_name(self, feature: Feature) -> str:
-        return self._name(f"cell.{feature.name}" if self.binding == "layer" else feature.name)
+        """The name, not yet quoted, that the tests know a cell by."""
+        # SQLite renames a subquery's column that is called true or false.
+        marked = self.binding == "layer" or feature.name.lower() in ("true", "false")
+        return f"cell.{feature.name}" if marked else feature.name
 
     def cell(self, feature: Feature) -> str:
         if self.binding != "inline":
-            return self.dialect.cell.format(self._bound_name(feature))
+            return self.dialect.cell.format(self._name(self._bound_name(feature)))
         key = re.sub(r"\n *", " ", self.keys[feature.name])
         return self.dialect.bytewise.format(key) if feature.type == "text" else key
 
@@ -128,9 +131,8 @@ class _Writer:
                 # Text longer than every category matches none, however much of it is kept.
                 length = max(map(len, self.ruleset.categories[feature.name]), default=0) + 1
                 key, json_type = f"LEFT({key}, {length})", f"VARBINARY({4 * length})"
-            cells.append(
-                _Cell(self._bound_name(feature), key, self.dialect.literal(feature.name), json_type)
-            )
+            name = self._bound_name(feature)
+            cells.append(_Cell(self._name(name), key, self.dialect.literal(name), json_type))
         return cells
 
     def query_context(self, options: SqlOptions, columns: Iterable[str]) -> dict[str, object]:
@@ -183,6 +185,8 @@ class _Writer:
         taken = {*known, *(name.lower() for name in names)}
         for number, label in enumerate(ruleset.target.labels if options.probabilities else (), 1):
             name = f"{prefix}probability_{spell(label)}"
+            if not self.dialect.takes_name(name):
+                name = f"{prefix}probability_{number}"
             while name.lower() in taken:  # engines ignore letter case in names
                 name += f"_{number}"
             taken.add(name.lower())

@@ -259,7 +259,7 @@ def _mysql(url: str, parts: SplitResult, settings: dict[str, str]) -> Any:
     }
     for key, value in settings.items():
         options[key] = int(value) if key.endswith("timeout") else flags.get(value, value)
-    return _driver("pymysql", "PyMySQL").connect(**options)
+    return _driver("pymysql", "PyMySQL[rsa]").connect(**options)
 
 
 def _spark(url: str, parts: SplitResult, settings: dict[str, str]) -> Any:

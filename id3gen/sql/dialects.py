@@ -24,6 +24,7 @@ class Dialect:
     quote: str = '"'
     refused_names: str = r"\0"  # a pattern
     name_bytes: int | None = None
+    name_rule: str = "no NUL character"
     escape: Callable[[str], str]
     also_escaped: Callable[[str], bool] = lambda text: False
     double: Callable[[float], str] = literals.double
@@ -50,12 +51,14 @@ class Dialect:
     practical_rules: int  # past this, planning takes seconds
     advice: str = "Use --max-rules or the default method for a shorter list."
 
+    def takes_name(self, name: str) -> bool:
+        fits = self.name_bytes is None or len(name.encode()) <= self.name_bytes
+        return fits and not re.search(self.refused_names, name)
+
     def identifier(self, name: str) -> str:
-        too_long = self.name_bytes is not None and len(name.encode()) > self.name_bytes
-        if too_long or re.search(self.refused_names, name):
+        if not self.takes_name(name):
             raise InputError(
-                f"{self.title} cannot take {quoted(name)} as a name"
-                f"{f': it is over {self.name_bytes} bytes long' if too_long else ''}. "
+                f"{self.title} cannot take {quoted(name)} as a name: it allows {self.name_rule}. "
                 "Rename it in the table and in the rules."
             )
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
@@ -141,11 +144,12 @@ POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
     name_bytes=63,  # longer names are silently cut, so two could become one
+    name_rule="63 bytes",
     escape=literals.postgres_escaped,
     as_text='CAST({x} AS text) COLLATE "C"',
     trimmed='btrim(CAST({x} AS text) COLLATE "C")',
     number_type="double precision",
-    is_number="pg_typeof({x}) = ANY ('{{int2, int4, int8, float4, float8, numeric}}')\n"
+    is_number="pg_typeof({x}) = ANY ('{{int2,int4,int8,float4,float8,numeric}}'::regtype[])\n"
     f"  OR {{text}} ~ '^{_NUMBER}$'",
     as_number=_WITHOUT_NAN.replace("TYPE", "double precision"),
     is_date=f"{{text}} ~ '^{_DATE}$'",
@@ -161,6 +165,7 @@ MYSQL = Dialect(
     title="MySQL",
     quote="`",
     refused_names="\\0|[\U00010000-\U0010ffff]|^ |\\s$|(?s:.{65})",
+    name_rule="64 characters, with no emoji and no space at either end",
     escape=literals.mysql_escaped,
     also_escaped=lambda text: not text.isascii(),
     as_text="CONVERT({x} USING utf8mb4)",
@@ -183,6 +188,7 @@ SPARK = Dialect(
     title="Spark",
     quote="`",
     refused_names=r"\0|\$\{",  # Spark replaces ${x} before it parses
+    name_rule="no ${",
     escape=literals.spark_escaped,
     also_escaped=lambda text: "'" in text,
     as_text="CAST({x} AS STRING)",

@@ -17,6 +17,7 @@ from id3gen.verify.samples import Oracle, Sample
 from id3gen.verify.witnesses import branch_edges, searched
 
 _GRID_ROWS = 2_000
+_GRID_CELLS = 30_000
 _SHORT_LIST = 600  # conditions
 _MOST_CELLS = 4_000_000  # in the rows that vary a witness
 _MOST_RESPELT = 100  # categories of one feature
@@ -43,7 +44,8 @@ def make_probes(oracle: Oracle) -> Probes:
                 rows.vary(base, name, rows.edges(name, box[name].bit_length() - 1))
     pivots = _pivots(oracle, rows)
     _respell(space, rows, witnesses)
-    samples = [rows.sample(), _grid(space), _spelled_out(ruleset, rows, pivots)]
+    typed = rows.sample().joined(_combinations(rows))
+    samples = [typed, _spelled_out(ruleset, rows, pivots)]
     unreadable = (_all_text(ruleset, [{**row, name: _BAD_CELL}]) for name, row in pivots.items())
     return Probes(tuple(sample for sample in samples if sample is not None), tuple(unreadable))
 
@@ -170,19 +172,22 @@ def _respell(space: Space, rows: _Rows, witnesses: dict[int, int]) -> None:
                 rows.vary(base, name, [rows.code(name, cell) for cell in cells])
 
 
-def _grid(space: Space) -> Sample | None:
-    """Every combination of cells, where they are few."""
-    if not space.axes or math.prod(a.full.bit_count() for a in space.axes.values()) > _GRID_ROWS:
-        return None
-    cells = {
-        name: [cell for atom in atoms(axis.full) for cell in probe_cells.edge_cells(axis, atom)]
-        for name, axis in space.axes.items()
-    }
-    shape = [len(options) for options in cells.values()]
-    if math.prod(shape) > _GRID_ROWS:
-        return None
-    codes = np.indices(shape).reshape(len(shape), -1)
-    return Sample(cells, dict(zip(cells, codes, strict=True)), math.prod(shape))
+def _combinations(rows: _Rows) -> Sample:
+    """Every combination of edge cells where they are few; else a fixed random choice of them."""
+    options = [
+        [code for atom in atoms(axis.full)[:_GRID_ROWS] for code in rows.edges(name, atom)]
+        for name, axis in rows.space.axes.items()
+    ]
+    shape = list(map(len, options))
+    size = min(math.prod(shape), _GRID_ROWS, _GRID_CELLS // max(len(shape), 1))
+    if size == math.prod(shape):
+        chosen = np.indices(shape).reshape(len(shape), size).T
+    else:
+        chosen = np.random.default_rng(0).integers(shape, size=(size, len(shape)))
+    names = list(rows.place)
+    cells = {name: list(pool) for name, pool in zip(names, rows.pools, strict=True)}
+    codes = {name: np.take(options[at], chosen[:, at]) for at, name in enumerate(names)}
+    return Sample(cells, codes, size)
 
 
 def _spelled_out(

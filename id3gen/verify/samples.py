@@ -44,6 +44,11 @@ class Sample:
         codes = {name: codes[rows] for name, codes in self.codes.items()}
         return replace(self, codes=codes, size=len(rows))
 
+    def joined(self, more: "Sample") -> "Sample":
+        """These rows and then more, whose cells must begin with these rows' cells."""
+        codes = {name: np.concatenate([at, more.codes[name]]) for name, at in self.codes.items()}
+        return replace(more, codes=codes, size=self.size + more.size)
+
     def column(self, name: str) -> list[object]:
         return list(map(self.cells[name].__getitem__, self.codes[name].tolist()))
 

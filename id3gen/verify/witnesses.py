@@ -43,9 +43,10 @@ def branch_edges(ruleset: RuleSet, space: Space) -> Iterator[tuple[Box, str | No
     searches = _EDGE_EFFORT // len(paths)
     for position, path in enumerate(paths):
         earlier = paths[:position]
-        if (reached := _outside(space, path, earlier)) is None:
-            continue
-        yield reached, None
+        # A branch that no row reaches is probed too: a slip in one test could bring it to life.
+        reached = _outside(space, path, earlier) or path
+        if all(reached.values()):
+            yield reached, None
         wanted: list[tuple[Box, str | None]] = [
             ({name: 1 << atom}, name)
             for name, mask in path.items()

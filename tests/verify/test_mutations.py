@@ -1,0 +1,217 @@
+"""The verifier can fail: its probes catch each small change that alters behaviour.
+
+No training data and no checksum take part. Whether a change alters behaviour is settled apart
+from the probes, on every combination of a grid of cells.
+"""
+
+import itertools
+import random
+import re
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from id3gen.codegen.python import to_python
+from id3gen.codegen.sql import to_sql
+from id3gen.codegen.sql_options import SqlOptions
+from id3gen.rules.loading import parse_rules
+from id3gen.sql.database import embedded
+from id3gen.sql.dialects import SQLITE
+from id3gen.verify import child
+from id3gen.verify.answers import Answer, Answers
+from id3gen.verify.checking import run_predictor
+from id3gen.verify.comparison import Report, Verifier
+from id3gen.verify.python_runner import PythonRunner
+from id3gen.verify.samples import Sample
+from id3gen.verify.sql_runner import SqlRunner
+
+_HEAD = """
+format: 1
+target: {name: label, labels: [win, lose]}
+features:
+  hue: {type: text}
+  cost: {type: number}
+  size: {type: number}
+  day: {type: date}
+  paid: {type: boolean}
+rules:
+"""
+TREE = """
+- {id: A, if: {hue: red, cost: {at_most: 10, or_missing: true}}, then: win}
+- {id: B, if: {hue: red, cost: {above: 10, at_most: 20}, size: {at_most: 10}}, then: lose}
+- {id: C, if: {hue: red, cost: {above: 10, at_most: 20}, size: {above: 10}}, then: win}
+- {id: D, if: {hue: red, cost: {above: 20}}, then: lose}
+- {id: E, if: {hue: [blue, green], day: {at_most: 2024-01-10}, paid: true}, then: lose}
+- {id: F, if: {hue: [blue, green], day: {at_most: 2024-01-10}, paid: false}, then: win}
+- {id: G, if: {hue: [blue, green], day: {above: 2024-01-10, or_missing: true}}, then: lose}
+- {id: Z, then: win}
+"""
+_TESTS = {
+    "hue": ["red", "[red, blue]", "{not: [green]}", "{in: [blue], or_missing: true}"],
+    "cost": ["{above: 10}", "{at_least: 10, below: 20}", "{at_most: 20, or_missing: true}"],
+    "size": ["[10, 20]", "{not: [10]}", "{missing: true}", "{below: 20}"],
+    "day": ["{at_least: 2024-01-10}", "{missing: false}"],
+    "paid": ["true", "{in: [false], or_missing: true}"],
+}
+
+
+def overlapping(seed):
+    rng = random.Random(seed)
+    lines = []
+    for number in range(7):
+        tests = ", ".join(
+            f"{f}: {rng.choice(_TESTS[f])}" for f in rng.sample(list(_TESTS), rng.randint(2, 3))
+        )
+        lines.append(
+            f"- {{id: {chr(65 + number)}, if: {{{tests}}}, then: {rng.choice(['win', 'lose'])}}}"
+        )
+    return "\n".join([*lines, "- {id: Z, then: win}"])
+
+
+_NUMBERS = [None, 9.0, 9.9995, 10.0, 10.0005, 15.0, 19.9995, 20.0, 20.0005]
+GRID = {
+    "hue": [None, "red", "blue", "green", "pink"],
+    "cost": _NUMBERS,
+    "size": _NUMBERS,
+    "day": [None, *(date(2024, 1, 9) + timedelta(days) for days in range(3))],
+    "paid": [None, True, False],
+}
+_SWAPS = {
+    "comparison": [
+        (" <= ", " < "),
+        (" < ", " <= "),
+        (" >= ", " > "),
+        (" > ", " >= "),
+        (" <= ", " > "),
+        (" == ", " != "),
+        (" != ", " == "),
+        ("` = ", "` <> "),
+        (" <> ", " = "),
+        (" and ", " or "),
+        (" AND ", " OR "),
+    ],
+    "threshold": [
+        (r"(?<= )10(\.0)?\b", "10.001"),
+        (r"(?<= )10(\.0)?\b", "9.999"),
+        (r"\b20(\.0)?\b", "20.001"),
+        (r"\b20(\.0)?\b", "19.999"),
+        ("01-10", "01-11"),
+        ("01-10", "01-09"),
+    ],
+    "label": [("win", "lose"), ("lose", "win")],
+    "value": [
+        ("red", "blue"),
+        ("blue", "teal"),
+        ("green", "red"),
+        ("True", "False"),
+        (r"= 1\b", "= 0"),
+    ],
+    "missing route": [
+        (r" or isnan\(\w+\)", ""),
+        (r" and not isnan\(\w+\)", ""),
+        (", None", ""),
+        (r"\w+ is None or ", ""),
+        ("is not None", "is None"),
+        (r" OR \S+ IS NULL", ""),
+        ("IS NULL", "IS NOT NULL"),
+        (r"(?<=if )(cost|size)(?= [<>=])", r"isnan(\1) or \1"),
+        (r"(?<=WHEN )(`\w+`)(?= [<>=])", r"\1 IS NULL OR \1"),
+    ],
+}
+_BRANCH = re.compile(r"^( +)(?:if |WHEN ).*\n(?:\1(?: |\)|END).*\n)*", re.MULTILINE)
+
+
+def mutants(text, start, end):
+    """Each kind of change, at each place between `start` and `end` where it fits."""
+    first = text.index(start)
+    last = text.index(end, first)
+    for kind, swaps in _SWAPS.items():
+        for pattern, replacement in swaps:
+            for found in re.compile(pattern).finditer(text, first, last):
+                yield kind, text[: found.start()] + found.expand(replacement) + text[found.end() :]
+    for line in re.compile("^", re.MULTILINE).finditer(text, first, last):
+        one = _BRANCH.match(text, line.start())
+        two = one and _BRANCH.match(text, one.end())
+        if two and one[1] == two[1]:
+            yield "branch order", text[: one.start()] + two[0] + one[0] + text[two.end() :]
+
+
+class InProcess(PythonRunner):
+    """The child's own code, without starting an interpreter for each of a thousand mutants."""
+
+    def run(self, samples):
+        module = type(re)("mutant")
+        exec(self.source.replace("import csv", "import csv\nfrom math import isnan"), vars(module))
+        tables = ({n: (s.cells[n], c.tolist()) for n, c in s.codes.items()} for s in samples)
+        results = map(child._answers, itertools.repeat(module), tables, (s.size for s in samples))
+        return [
+            Answers([Answer(**each) for each in distinct], codes) for distinct, codes in results
+        ]
+
+
+@pytest.mark.parametrize("target", ["python", "sql"])
+@pytest.mark.parametrize(
+    "rules", [TREE, *map(overlapping, (0, 1, 2, 6, 17))], ids=["tree", *"12345"]
+)
+def test_probes_catch_every_change_of_behaviour(rules, target):
+    ruleset = parse_rules(_HEAD + rules)
+    verifier = Verifier(ruleset)
+    names = list(ruleset.tests)
+    grid = Sample.of_rows(names, list(itertools.product(*(GRID[name] for name in names))))
+    expected = verifier.oracle.decide(grid)
+    caught = set()
+    with embedded(SQLITE) as database:
+        if target == "python":
+            text, span, runner = to_python(ruleset), ("def _decide", "def predict"), InProcess
+        else:
+            text, span = to_sql(ruleset, SqlOptions()), ("  SELECT CASE", "FROM cell")
+
+            def runner(text):
+                return SqlRunner(text, ruleset, database)
+
+        assert verifier.check(runner(text)).ok
+        for kind, mutant in mutants(text, *span):
+            if not verifier.check(runner(mutant)).ok:
+                caught.add(kind)
+                continue
+            on_grid = Report()
+            verifier._compare(
+                grid, expected, runner(mutant).run([grid])[0], runner(mutant), on_grid
+            )
+            changed = set(mutant.splitlines()) - set(text.splitlines())
+            assert on_grid.ok, f"missed a change of {kind}: {changed} {on_grid.examples[0]}"
+    assert caught >= set(_SWAPS) | ({"branch order"} if rules is not TREE else set())
+
+
+def test_a_mismatch_shows_the_row_both_answers_and_the_rule():
+    ruleset = parse_rules(_HEAD + TREE)
+    text = to_python(ruleset).replace("cost <= 10.0", "cost < 10.0")
+    report = str(run_predictor(Verifier(ruleset), text, Path("p.py")))
+    assert "DISAGREES" in report
+    assert "row:        hue = 'red', cost = 10.0" in report
+    assert "library:    'win' by rule A: IF hue = red AND (cost <= 10 or missing)" in report
+    assert "generated:  'lose' by rule B" in report
+
+
+BROKEN = {
+    "needs the library": ("import csv", "import id3gen", "No module named 'id3gen'"),
+    "is not Python": ("def predict(", "def predict((", "SyntaxError"),
+    "stops folding case": (".translate(_FOLD)", "", "'RED'"),
+    "takes a word for missing": (
+        'raise ValueError(f"{column}: {cell!r} is not a number")',
+        'return float("nan")',
+        "a cell cannot be read",
+    ),
+    "gives other probabilities": ("/ total for", "/ total / 2 for", "probabilities"),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "shown"), BROKEN.values(), ids=BROKEN)
+def test_faults_outside_the_branches_are_caught(before, after, shown):
+    ruleset = parse_rules(_HEAD + TREE)
+    report = run_predictor(
+        Verifier(ruleset), to_python(ruleset).replace(before, after), Path("p.py")
+    )
+    assert not report.ok
+    assert shown in str(report)
