@@ -62,6 +62,8 @@ class Diff:
         more_effort = "the search ran out of steps. Allow more with --effort 10."
         if self.same is None:
             return f"Undecided: no change was found, but {more_effort}"
+        if not self.changes:
+            return f"Some rows change, but their kinds are undecided: {more_effort}"
         kinds = f"{counted(len(self.changes), 'kind')} of row"
         if self.complete:
             return f"The label changes for {kinds}, and for no other row."

@@ -189,7 +189,8 @@ def _rule_figures(ruleset: RuleSet, decided: Rows, actual: Rows) -> tuple[RuleFi
     def figures(at: int, rule: Rule) -> RuleFigures:
         lift = None
         if labelled[at] and overall[rule.then]:
-            lift = counts[at].get(rule.then, 0) / labelled[at] * total / overall[rule.then]
+            confidence = counts[at].get(rule.then, 0) / labelled[at]
+            lift = round(confidence * total / overall[rule.then], 3)  # as training rounds it
         return RuleFigures(rule, rows[at], labelled[at], counts[at], lift)
 
     return tuple(figures(at, rule) for at, rule in enumerate(ruleset.rules))

@@ -15,6 +15,8 @@ from id3gen.rules.axes import MISSING, atoms, lowest, mask_of
 from id3gen.rules.space import Box, Space, Undecided, overlaps
 
 _ONE_INDEX = 4096  # rules; a longer list gets a small index for each question
+_CROWD = 32  # neighbours
+_INDEX_BITS = 2**28
 _MOST_UNDECIDED = 100  # questions; after these, the rest are not tried
 _MOST_PRUNED = 64  # rules in a cover that is worth making minimal
 _REMEMBERED = 100_000  # masks
@@ -219,28 +221,39 @@ class RuleIndex:
 
 
 class Neighbours:
-    """Finds the rules that share a row with a box."""
+    """Finds the rules that share a row with a box.
+
+    One index of all rules answers in time proportional to their number. So a long list is first
+    searched by its bounding boxes, which is much quicker where it came from a tree.
+    """
 
     def __init__(self, space: Space, effort: Effort) -> None:
         self._space, self._effort = space, effort
-        count = len(space.boxes)
-        self._whole = RuleIndex(space, range(count), effort) if count <= _ONE_INDEX else None
+        possible = [position for position, box in enumerate(space.boxes) if all(box.values())]
+        self._whole = RuleIndex(space, possible, effort)
 
     def of(self, box: Box) -> tuple[RuleIndex, int]:
         """An index that holds those rules, and their set in it. The box must not be empty."""
-        if self._whole is not None:
-            return self._whole, self._whole.touching(box, self._whole.everyone)
-        index = RuleIndex(self._space, self._overlapping(box), self._effort)
-        return index, index.everyone
+        if len(self._space.boxes) > _ONE_INDEX and (near := self._overlapping(box)) is not None:
+            index = RuleIndex(self._space, near, self._effort)
+            return index, index.everyone
+        return self._whole, self._whole.touching(box, self._whole.everyone)
 
-    def _overlapping(self, box: Box) -> list[int]:
-        """As `Space.overlapping`, but a level at a time, so that fruitless looks are paid for."""
+    def _overlapping(self, box: Box) -> list[int] | None:
+        """As `Space.overlapping`, but it pays for each look. None if the whole index is better."""
         found = [0]
         for level in self._space._levels[-2::-1]:
+            if len(found) > _CROWD and self._has_few_tests:
+                return None
             self._effort.spend(2 * len(found))
             halves = (at for whole in found for at in (2 * whole, 2 * whole + 1) if at < len(level))
             found = [at for at in halves if overlaps(level[at], box)]
+        self._effort.spend(len(found))
         return found
+
+    @cached_property
+    def _has_few_tests(self) -> bool:
+        return len(self._space._masks) * len(self._space.boxes) <= _INDEX_BITS
 
 
 def contains(space: Space, outer: Box, inner: Box) -> bool:

@@ -19,8 +19,11 @@ class Branch:
     follows: bool = False  # a new question, asked only where the branches above do not hold
 
     @property
-    def leaves(self) -> int:
-        return 1 if isinstance(self.then, Rule) else sum(branch.leaves for branch in self.then)
+    def rule_ids(self) -> set[str]:
+        """The rules that end this branch, other than those for "otherwise"."""
+        if isinstance(self.then, Rule):
+            return {self.then.id} if self.tests else set()
+        return set().union(*(branch.rule_ids for branch in self.then))
 
     @property
     def depth(self) -> int:

@@ -68,8 +68,7 @@ def _refreshed(figures: RuleFigures) -> Rule:
     rule = figures.rule
     if rule.fallback or not (rule.when or figures.labelled):
         return replace(rule, support=figures.labelled)  # it keeps its tree node's counts
-    lift = None if figures.lift is None else round(figures.lift, 3)
-    return replace(rule, support=figures.labelled, counts=figures.counts, lift=lift)
+    return replace(rule, support=figures.labelled, counts=figures.counts, lift=figures.lift)
 
 
 def _reads_as(text: str, ruleset: RuleSet) -> bool:
