@@ -12,3 +12,8 @@ CELL_CHARACTERS = 1_000_000
 AUDIT_STEPS = 2_000_000
 AUDIT_STEPS_PER_RULE = 500
 DIFF_CHANGES = 1_000  # kinds of changed row that one diff lists
+
+DATABASE_CATEGORIES = 200_000  # in one column; their counts come back at every level
+# A larger file is counted by embedded DuckDB, in place of being read into memory.
+MEMORY_PARQUET_CELLS = 100_000_000
+MEMORY_TEXT_BYTES = 2**30

@@ -1,9 +1,11 @@
 """`train` and `build`: from a table, in memory or in a database, to a Model."""
 
+import os
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from id3gen import limits
 from id3gen.codegen.sql_options import SqlOptions
 from id3gen.errors import InputError, counted, quoted, suggest
 from id3gen.files import StrPath, check_outputs
@@ -13,6 +15,7 @@ from id3gen.model import Model
 from id3gen.rules.columns import Dataset
 from id3gen.rules.ruletext import percent
 from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.formats import format_of
 from id3gen.tables.training import prepare
 
 if TYPE_CHECKING:
@@ -92,11 +95,29 @@ def _train(data: object, target: object, options: dict[str, Any]) -> _Trained:
         return {name: given[name] for name in names if name in given}
 
     learning = LearnOptions(**chosen(_LEARN_OPTIONS))
-    if data is None:
-        raise InputError("name the table to learn from: a file, or --db and --table.")
-    table = read_table(data, ReadOptions(**chosen(_READ_OPTIONS)))
-    prepared = prepare(table, target, **chosen(_COLUMN_OPTIONS))
-    del table  # its raw cells are as large as the dataset
+    read = ReadOptions(**chosen(_READ_OPTIONS))
+    columns = {"target": target, **chosen(_COLUMN_OPTIONS)}
+    db, table = given.get("db"), given.get("table")
+    if (data is None) == (db is None) or (db is None) != (table is None):
+        raise InputError("name the table to learn from: either a file, or --db and --table.")
+    is_spark = type(data).__module__.startswith("pyspark.")
+    if db is not None or is_spark or _is_too_large(data, read):
+        from id3gen.warehouse.training import learn_in_database, learn_in_file, learn_in_spark
+
+        if "cv" in given:
+            raise InputError(
+                "--cv needs the rows in memory, and these are counted by an engine. Run it on a "
+                "sample, or check the rules on held-out rows with `id3gen audit`."
+            )
+        if isinstance(data, str | os.PathLike):
+            counted_there = learn_in_file(os.fspath(data), read, columns, learning)
+        elif is_spark:
+            counted_there = learn_in_spark(data, columns, learning)
+        else:
+            counted_there = learn_in_database(db, str(table), columns, learning)
+        return _Trained(_model(*counted_there, None), None)
+
+    prepared = prepare(read_table(data, read), **columns)
     learned = learn(prepared.dataset, learning)
     evaluation = None
     if "cv" in given:
@@ -104,6 +125,16 @@ def _train(data: object, target: object, options: dict[str, Any]) -> _Trained:
 
         evaluation = cross_validate(prepared.dataset, learning, given["cv"])
     return _Trained(_model(learned, prepared.notes, evaluation), prepared.dataset)
+
+
+def _is_too_large(data: object, read: ReadOptions) -> bool:
+    if not isinstance(data, str | os.PathLike) or not os.path.isfile(data):
+        return False
+    kind = format_of(os.fspath(data))
+    if kind == "parquet":
+        table = read_table(data, read)  # which reads no cells until they are asked for
+        return table.row_count * len(table.names) > limits.MEMORY_PARQUET_CELLS
+    return kind == "delimited" and os.path.getsize(data) > limits.MEMORY_TEXT_BYTES
 
 
 def _model(learned: Learned, notes: list[str], evaluation: "Evaluation | None") -> Model:

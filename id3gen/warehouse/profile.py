@@ -1,0 +1,272 @@
+"""Types and categories of a database's columns, by the decisions that `tables` makes in memory."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from id3gen import limits, progress
+from id3gen.errors import InputError, counted, quoted
+from id3gen.learn.counts import LARGEST
+from id3gen.rules.cells import from_number
+from id3gen.rules.columns import Rows
+from id3gen.rules.values import Feature, FeatureType
+from id3gen.sql.database import Database
+from id3gen.sql.keys import cell_key
+from id3gen.tables import report
+from id3gen.tables.categories import find_categories
+from id3gen.tables.column_types import infer_type
+from id3gen.tables.conventions import BadCell, Conventions
+from id3gen.tables.identifiers import is_text_identifier
+from id3gen.tables.labels import Labels, find_labels
+from id3gen.warehouse.idioms import IDIOMS
+from id3gen.warehouse.relation import COLUMNS_A_QUERY, Relation, SqlFeature, decoded
+from id3gen.warehouse.roles import (
+    Candidate,
+    Roles,
+    choose_features,
+    may_be_row_numbers,
+    unlabelled_lines,
+)
+
+_NATIVE_TYPES: dict[FeatureType, str] = {
+    "number": r"u?(tiny|small|big|huge)?int(eger)?|real|float|double( precision)?"
+    r"|numeric|decimal\([\d, ]+\)",
+    "date": "date|timestamp(_[a-z]+| without time zone)?",
+    "boolean": "boolean",
+}
+
+
+def profile(
+    database: Database, table: str, source: str, roles: Roles
+) -> tuple[Relation, list[str]]:
+    """How to read the table, and the report's lines about it. `source` names it in messages."""
+    profiler = _Profiler(database, table, source, roles)
+    found, label_key, label_positions = profiler.read_labels()
+    if roles.weight is not None:
+        profiler.read_weights(roles.weight)
+    read = [profiler.read_feature(name, label_key, label_positions) for name in roles.features]
+    described = profiler.describe_numbers([each for each in read if isinstance(each, SqlFeature)])
+    pairs = [
+        described[each.feature.name] if isinstance(each, SqlFeature) else each for each in read
+    ]
+    chosen, lines = choose_features([candidate for candidate, _ in pairs], roles, found)
+    columns = {candidate.feature.name: column for candidate, column in pairs}
+    relation = Relation(
+        database,
+        table,
+        profiler.kept,
+        found.target,
+        label_key,
+        label_positions,
+        profiler.weight,
+        {candidate.feature.name: columns[candidate.feature.name] for candidate in chosen},
+    )
+    if crowded := [name for name in relation.columns if name in profiler.crowded]:
+        raise InputError(
+            f"{source}, column {quoted(crowded[0])}: it has more categories than the limit of "
+            f"{limits.DATABASE_CATEGORIES:,} for counting in a database. Name it in --ignore."
+        )
+    return relation, [*profiler.notes, *lines]
+
+
+class _Profiler:
+    def __init__(self, database: Database, table: str, source: str, roles: Roles) -> None:
+        self.database, self.dialect, self.table = database, database.dialect, table
+        self.source, self.roles = source, roles
+        self.idioms = IDIOMS[self.dialect.name]
+        self.kept = "1 = 1"
+        self.weight: str | None = None
+        self.crowded: set[str] = set()  # text columns with too many values to fetch
+        [self.total_rows] = self._aggregates(["count(*)"])
+        if not self.total_rows:
+            raise InputError(f"{source} has no rows.")
+        self.kept_rows = self.total_rows
+        self.notes = [
+            f"Counted {counted(self.total_rows, 'row')} in {source}, on {database.product()}."
+        ]
+        names = [roles.target, *roles.features, *([roles.weight] if roles.weight else [])]
+        type_names = (self.idioms.type_name.format(self.dialect.identifier(name)) for name in names)
+        found = self._aggregates([f"max({type_name})" for type_name in type_names])
+        self.native = {
+            name: self._native(name, kind) for name, kind in zip(names, found, strict=True)
+        }
+
+    def _aggregates(self, expressions: Sequence[str]) -> list[Any]:
+        results: list[Any] = []
+        for start in range(0, len(expressions), 5 * COLUMNS_A_QUERY):
+            select = ", ".join(expressions[start : start + 5 * COLUMNS_A_QUERY])
+            results += self.database.rows(f"SELECT {select} FROM {self.table} WHERE {self.kept}")[0]
+        return results
+
+    def _native(self, name: str, type_name: object) -> FeatureType:
+        spelled = str(decoded(type_name)).lower()
+        if "with time zone" in spelled:
+            raise InputError(
+                f"{self.source}, column {quoted(name)}: the day of a zoned timestamp depends on "
+                "where it is read. Cast it to a date in a view, or name it in --ignore."
+            )
+        kinds = (kind for kind, pattern in _NATIVE_TYPES.items() if re.fullmatch(pattern, spelled))
+        return next(kinds, "text")
+
+    def _key(self, name: str, kind: FeatureType) -> str:
+        dialect, x = self.dialect, self.dialect.identifier(name)
+        if kind == "text":
+            return dialect.bytewise.format(dialect.as_text.format(x=x))
+        if kind == self.native[name] == "number":
+            return dialect.as_number.format(x=x)
+        if kind == self.native[name] == "date":
+            key = f"CAST({x} AS DATE)"
+        else:
+            key = cell_key(dialect, Feature(name, kind), x, (), blanks=False)
+        if kind == "boolean":
+            false, true = dialect.booleans
+            key = f"CASE {key} WHEN {true} THEN 1 WHEN {false} THEN 0 END"
+        number = self.idioms.day_number.format(key) if kind == "date" else key
+        return f"CAST({number} AS {dialect.number_type})"
+
+    def _distinct(self, key: str, most: int) -> tuple[list[Any], Rows]:
+        """Distinct cells other than NULL, and their rows. One more than `most` means too many."""
+        rows = self.database.rows(
+            f"SELECT v, count(*) FROM (SELECT {key} AS v FROM {self.table} WHERE {self.kept}) AS t "
+            f"WHERE v IS NOT NULL GROUP BY v LIMIT {most + 1}"
+        )
+        pairs = sorted((decoded(cell), count) for cell, count in rows)
+        return [cell for cell, _ in pairs], np.array([count for _, count in pairs], np.intp)
+
+    @contextmanager
+    def _locating(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as error:
+            raise InputError(f"{self.source}, column {quoted(name)}: {error}") from None
+
+    def read_labels(self) -> tuple[Labels, str, dict[Any, int]]:
+        name = self.roles.target
+        kind = self.native[name] if self.native[name] != "date" else "text"
+        key = self._key(name, kind)
+        cells, counts = self._distinct(key, 10 * limits.LABELS)
+        values = cells if kind == "text" else [from_number(cell, kind) for cell in cells]
+        with self._locating(name):
+            found = find_labels(name, values, counts, None, name in self.roles.categorical)
+        positions = dict(zip(cells, found.positions, strict=True))
+        blanks = [self.dialect.literal(cell) for cell, at in positions.items() if at < 0]
+        self.kept = f"{key} NOT IN ({', '.join(blanks)})" if blanks else f"{key} IS NOT NULL"
+        self.kept_rows = int(counts[np.array(found.positions) >= 0].sum())
+        self.notes += unlabelled_lines(self.total_rows - self.kept_rows)
+        return found, key, positions
+
+    def read_weights(self, name: str) -> None:
+        weight = self.weight = self._key(name, "number")
+        usable = f"count(CASE WHEN {weight} BETWEEN 0 AND 1e308 THEN 1 END)"
+        valid, positive = self._aggregates([usable, f"count(CASE WHEN {weight} > 0 THEN 1 END)"])
+        if valid < self.kept_rows or not positive:
+            raise InputError(
+                f"{self.source}, column {quoted(name)}: every weight must be a finite number, "
+                "zero or more, and one must be above zero."
+            )
+        self.kept, self.kept_rows = f"{self.kept} AND {weight} > 0", positive
+
+    def read_feature(
+        self, name: str, label_key: str, label_positions: dict[Any, int]
+    ) -> tuple[Candidate, SqlFeature] | SqlFeature:
+        """A text feature, whole; or another, for `describe_numbers` to finish."""
+        progress.report(f"Reading column {quoted(name)}")
+        kind, key = self.native[name], self._key(name, "text")
+        if kind == "text":
+            cells, counts = self._distinct(key, limits.DATABASE_CATEGORIES)
+            kind = self._type_of_text(name, cells, counts)
+        if kind != "text":
+            return SqlFeature(Feature(name, kind), self._key(name, kind))
+
+        def by_label(wanted: list[int]) -> Rows:
+            place = {cells[position]: at for at, position in enumerate(wanted)}
+            table = np.zeros((len(wanted), max(label_positions.values()) + 1), np.intp)
+            listed = ", ".join(map(self.dialect.literal, place))
+            for cell, label, count in self.database.rows(
+                f"SELECT v, y, count(*) FROM (SELECT {key} AS v, {label_key} AS y "
+                f"FROM {self.table} WHERE {self.kept}) AS t WHERE v IN ({listed}) GROUP BY v, y"
+            ):
+                table[place[decoded(cell)], label_positions[decoded(label)]] += count
+            return table
+
+        with self._locating(name):
+            found = find_categories(cells, counts, by_label)
+        distinct, filled = len(found.values), sum(found.counts)
+        if len(cells) > limits.DATABASE_CATEGORIES:
+            self.crowded.add(name)
+            distinct, filled = self._aggregates([f"count(DISTINCT {key})", f"count({key})"])
+        feature = Feature(name, "text", found.values, found.exact)
+        candidate = Candidate(
+            feature,
+            is_identifier=is_text_identifier(distinct, filled, self.kept_rows),
+            is_empty=not filled,
+            varies=distinct + (filled < self.kept_rows) > 1,
+            remarks=report.category_remarks(name, found),
+        )
+        return candidate, SqlFeature(feature, key, dict(zip(cells, found.positions, strict=True)))
+
+    def _type_of_text(self, name: str, cells: list[str], counts: Rows) -> FeatureType:
+        categorical = name in self.roles.categorical
+        with self._locating(name):
+            kind = infer_type(cells, counts, Conventions(plain_only=True), categorical).type
+            lenient = (
+                kind
+                if kind != "text" or categorical
+                else infer_type(cells, counts, Conventions()).type
+            )
+        if lenient != kind:
+            raise InputError(
+                f"{self.source}, column {quoted(name)}: SQL cannot read a {lenient} that is "
+                f"written like {quoted(cells[len(cells) // 2])}. Convert the column in a view, "
+                "or name it in --categorical or --ignore."
+            )
+        return kind
+
+    def describe_numbers(
+        self, columns: list[SqlFeature]
+    ) -> dict[str, tuple[Candidate, SqlFeature]]:
+        progress.report("Measuring the number columns")
+        measures = [f"{measure}({c.key})" for c in columns for measure in ("count", "min", "max")]
+        results = iter(self._aggregates(measures))
+        described = {}
+        for column, filled, low, high in zip(columns, results, results, results, strict=False):
+            feature = column.feature
+            is_identifier = feature.type == "number" and self._numbers_rows(
+                column.key, filled, low, high
+            )
+            if feature.name in self.roles.categorical and feature.type != "boolean":
+                seen, _ = self._distinct(column.key, limits.DATABASE_CATEGORIES)
+                if len(seen) > limits.DATABASE_CATEGORIES:
+                    self.crowded.add(feature.name)
+                feature = replace(feature, values=tuple(from_number(n, feature.type) for n in seen))
+            varies = low != high or 0 < filled < self.kept_rows
+            candidate = Candidate(feature, is_identifier, not filled, varies)
+            described[feature.name] = (
+                candidate,
+                self._clamped(replace(column, feature=feature), low, high),
+            )
+        return described
+
+    def _numbers_rows(self, key: str, filled: int, low: float, high: float) -> bool:
+        if not filled or not may_be_row_numbers(
+            filled, high - low, self.kept_rows, self.total_rows
+        ):
+            return False
+        if high - low + 1 < filled:
+            return False  # some number repeats
+        whole = f"CASE WHEN abs({key}) = {self.idioms.floor.format(f'abs({key})')} THEN {key} END"
+        return bool(self._aggregates([f"count(DISTINCT {whole})"])[0] == filled)
+
+    def _clamped(self, column: SqlFeature, low: float | None, high: float | None) -> SqlFeature:
+        if low is None or high is None:
+            return column
+        key, top, bottom = column.key, self.dialect.literal(LARGEST), self.dialect.literal(-LARGEST)
+        if max(-low, high) > LARGEST:
+            beyond = f"WHEN {key} > {top} THEN {top} WHEN {key} < {bottom} THEN {bottom}"
+            key = f"CASE {beyond} ELSE {key} END"
+        least, greatest = np.clip([low, high], -LARGEST, LARGEST).tolist()
+        return replace(column, key=key, extremes=(least, greatest))

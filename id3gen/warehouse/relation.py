@@ -1,0 +1,74 @@
+"""A table in a database, with what is known of how to read its columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from id3gen.errors import InputError
+from id3gen.rules.values import Feature, Target
+from id3gen.sql.database import Database
+from id3gen.sql.dialects import MYSQL
+from id3gen.warehouse.idioms import IDIOMS, Idioms
+
+COLUMNS_A_QUERY = 60  # fits every engine's limits
+
+
+@dataclass(frozen=True, slots=True)
+class SqlFeature:
+    """`key` gives a text cell as it is spelled, and any other as `cells.as_number` places it."""
+
+    feature: Feature
+    key: str
+    positions: Mapping[str, int] = field(default_factory=dict)  # in `values`; -1 is blank
+    extremes: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    database: Database
+    table: str  # quoted
+    kept: str  # holds for the rows that have a label and some weight
+    target: Target
+    label_key: str
+    label_positions: Mapping[Any, int]
+    weight: str | None
+    columns: dict[str, SqlFeature]
+
+    @property
+    def idioms(self) -> Idioms:
+        return IDIOMS[self.database.dialect.name]
+
+    def alias(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: f"c{at}" for at, name in enumerate(dict.fromkeys(names))}
+
+    def cells(self, aliases: Mapping[str, str], weight: str) -> str:
+        """A subquery of the kept rows: the features under their aliases, label `y`, weight `w`."""
+        keys = [f"{self.columns[name].key} AS {alias}" for name, alias in aliases.items()]
+        select = ", ".join([*keys, f"{self.label_key} AS y", f"{weight} AS w"])
+        # MySQL's fence copies the table, and one copy a query is enough.
+        fence = "" if self.database.dialect is MYSQL else self.idioms.fence
+        return f"(SELECT {select} FROM {self.table} WHERE {self.kept} {fence}) AS cells"
+
+    def labels(self, cells: Sequence[object]) -> list[int]:
+        return looked_up(self.label_positions, cells)
+
+
+def decoded(cell: Any) -> Any:
+    """MySQL compares text exactly only as bytes, and so returns it as bytes."""
+    return cell.decode() if isinstance(cell, bytes | bytearray) else cell
+
+
+def looked_up(positions: Mapping[Any, int], cells: Sequence[object]) -> list[int]:
+    """The position of each cell; -1 for NULL."""
+    try:
+        known = {cell: -1 if cell is None else positions[decoded(cell)] for cell in set(cells)}
+    except KeyError:
+        raise table_changed() from None
+    return list(map(known.__getitem__, cells))
+
+
+def table_changed() -> InputError:
+    return InputError(
+        "the table changed during training, so its counts do not add up. "
+        "Train on a copy, or connect by URL, which takes one snapshot where the engine has them."
+    )

@@ -1,0 +1,248 @@
+"""The source of counts for a table in a SQL engine. Only GROUP BY results come back.
+
+Each query routes rows to nodes with a CASE, then crosses them with a list of column numbers, so
+that one scan and one GROUP BY count up to 60 columns.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from id3gen.learn.arrays import Ints
+from id3gen.learn.counts import (
+    SLICES,
+    Axis,
+    Decided,
+    Grid,
+    Slices,
+    Tally,
+    Totals,
+    Window,
+    weight_unit,
+)
+from id3gen.learn.tree import Node
+from id3gen.rules.cells import as_number
+from id3gen.rules.columns import Dataset
+from id3gen.rules.values import RuleSet
+from id3gen.sql.dialects import MYSQL
+from id3gen.warehouse.relation import COLUMNS_A_QUERY, Relation, looked_up, table_changed
+from id3gen.warehouse.routing import Paths, first_match, paths_of
+from id3gen.warehouse.sampling import draw_sample
+
+_NODES_A_QUERY = 2_000
+_WINDOWS_A_QUERY = 2_000
+_ROOT: Paths = [[]]
+
+
+class DatabaseSource:
+    """Implements `CountSource`."""
+
+    def __init__(self, relation: Relation) -> None:
+        self._relation = relation
+        self._dialect = relation.database.dialect
+        self.target = relation.target
+        self.features = tuple(column.feature for column in relation.columns.values())
+        self._units, unit, lightest, whole = "1", 1.0, 1.0, True
+        if (weight := relation.weight) is not None:
+            floor = relation.idioms.floor.format
+            fractional = f"count(CASE WHEN w <> {floor('w')} THEN 1 END)"
+            [[rows, lightest, heaviest, fractions]] = relation.database.rows(
+                f"SELECT count(*), min(w), max(w), {fractional} FROM {relation.cells({}, weight)}"
+            )
+            whole = not fractions
+            unit = weight_unit(rows, heaviest, whole)
+            rounded = floor(
+                f"{weight} / {self._dialect.literal(unit)} + {self._dialect.literal(0.5)}"
+            )
+            self._units = f"CASE WHEN {rounded} < 1 THEN 1 ELSE {rounded} END"
+        self._totals = Totals(*self._by_label(), unit, lightest, whole)
+
+    def _by_label(self) -> tuple[Ints, Ints]:
+        counted = self._count(_ROOT)
+        rows, weights = np.zeros((2, len(self.target.labels)), np.int64)
+        rows[counted.label], weights[counted.label] = counted.rows, counted.weight
+        return rows, weights
+
+    def check_unchanged(self) -> None:
+        if not np.array_equal(self._by_label(), (self._totals.rows, self._totals.weights)):
+            raise table_changed()
+
+    def totals(self) -> Totals:
+        return self._totals
+
+    def extremes(self, names: Sequence[str]) -> list[tuple[float, float] | None]:
+        return [self._relation.columns[name].extremes for name in names]
+
+    def sample(self, quotas: Sequence[int]) -> Dataset:
+        return draw_sample(self._relation, self._totals.rows.tolist(), quotas)
+
+    def count_decided(self, ruleset: RuleSet) -> Decided:
+        return self._count([rule.when for rule in ruleset.rules])
+
+    def _count(self, paths: Paths) -> Decided:
+        select = f"SELECT node, y, count(*), sum(w) FROM {self._routed(paths, {})} GROUP BY node, y"
+        rule, label, rows, weight = self._columns(select, 4)
+        keys = np.array([rule, self._relation.labels(label)], np.int64).T
+        keys, sums = _summed(keys, np.array([rows, weight], np.int64).T)
+        return Decided(keys[:, 0], keys[:, 1], sums[:, 0], sums[:, 1])
+
+    def _routed(self, paths: Paths, values: Mapping[str, str]) -> str:
+        """A subquery of node, y, w and v0, v1...; `values` has a pattern for each v."""
+        relation = self._relation
+        aliases = relation.alias([*values, *(test.feature for path in paths for test in path)])
+        select = [f"{first_match(relation, paths, aliases)} AS node", "y", "w"]
+        select += (
+            f"{pattern.format(aliases[name])} AS v{at}"
+            for at, (name, pattern) in enumerate(values.items())
+        )
+        cells = relation.cells(aliases, self._units)
+        return f"(SELECT {', '.join(select)} FROM {cells} {relation.idioms.fence}) AS routed"
+
+    def _unpivoted(self, paths: Paths, values: Mapping[str, str]) -> str:
+        """A subquery with a row for each row and feature: node, y, w, k, and number or text."""
+        arms: dict[bool, list[str]] = {False: [], True: []}
+        for at, name in enumerate(values):
+            arms[self._relation.columns[name].feature.type == "text"].append(
+                f"WHEN {at} THEN v{at}"
+            )
+        number, text = (
+            f"CASE k {' '.join(whens)} END" if whens else "0" for whens in arms.values()
+        )
+        positions = " UNION ALL ".join(f"SELECT {at} AS k" for at in range(len(values)))
+        return (
+            f"(SELECT node, y, w, k, {number} AS x, {text} AS t FROM {self._routed(paths, values)} "
+            f"CROSS JOIN ({positions}) AS positions WHERE node < {len(paths)}) AS unpivoted"
+        )
+
+    def _columns(self, sql: str, width: int) -> list[Sequence[Any]]:
+        return list(zip(*self._relation.database.rows(sql), strict=True)) or [()] * width
+
+    def tally(self, grid: Grid, nodes: Sequence[Node]) -> Iterator[Tally]:
+        for first in range(0, len(nodes), _NODES_A_QUERY):
+            some = nodes[first : first + _NODES_A_QUERY]
+            paths = paths_of(some)
+            starts = range(0, len(grid.axes), COLUMNS_A_QUERY)
+            records = np.concatenate([self._tally(paths, grid, start) for start in starts])
+            on_one_axis = records[records[:, 1] == 0]
+            weights = np.bincount(on_one_axis[:, 0], on_one_axis[:, 4], len(some))
+            if weights.tolist() != [sum(node.counts.values()) for node in some]:
+                raise table_changed()
+            records[:, 0] += first
+            yield Tally.of(grid, records)
+
+    def _tally(self, paths: Paths, grid: Grid, start: int) -> Ints:
+        """Distinct records of (node, axis, bin, label, weight), for the axes from `start`."""
+        axes = grid.axes[start : start + COLUMNS_A_QUERY]
+        values = {axis.feature.name: self._bin_pattern(axis) for axis in axes}
+        node, k, x, t, y, weight = self._columns(
+            f"SELECT node, k, x, t, y, sum(w) FROM {self._unpivoted(paths, values)} "
+            "GROUP BY node, k, x, t, y",
+            6,
+        )
+        axis_of, numbers, texts = (
+            np.array(k, np.int64),
+            np.array(x, np.float64),
+            np.array(t, object),
+        )
+        bins = np.zeros(len(axis_of), np.int64)
+        for at, axis in enumerate(axes):
+            own = np.flatnonzero(axis_of == at)
+            if axis.feature.type == "text":
+                positions = self._relation.columns[axis.feature.name].positions
+                bins[own] = np.add(looked_up(positions, texts[own].tolist()), 1)
+                continue
+            own = own[~np.isnan(numbers[own])]
+            tops = list(map(as_number, axis.categories)) if axis.categories else axis.highs
+            bins[own] = (
+                numbers[own] if _is_binned(axis) else np.searchsorted(tops, numbers[own]) + 1
+            )
+        keys = np.array([node, axis_of + start, bins, self._relation.labels(y)], np.int64).T
+        return np.hstack(_summed(keys, np.array(weight, np.int64)[:, None]))
+
+    def _bin_pattern(self, axis: Axis) -> str:
+        """The cell itself where it has few values. Else its bin, found in two steps."""
+        if not _is_binned(axis):
+            return "{0}"
+        tops = [f"{{0}} <= {self._dialect.literal(high)}" for high in axis.highs.tolist()]
+        step = math.isqrt(len(tops))
+        groups = []
+        for start in range(0, len(tops), step):
+            last = min(start + step, len(tops))
+            whens = " ".join(f"WHEN {tops[at]} THEN {at + 1}" for at in range(start, last))
+            groups.append(f"WHEN {tops[last - 1]} THEN CASE {whens} END")
+        return f"CASE {' '.join(groups)} END"
+
+    def survey(self, windows: Sequence[Window]) -> Slices:
+        return self._slices(_ROOT, windows, by_label=False)
+
+    def zoom(self, nodes: Sequence[Node], windows: Sequence[Window]) -> Slices:
+        return self._slices(paths_of(nodes), windows, by_label=True)
+
+    def _slices(self, paths: Paths, windows: Sequence[Window], by_label: bool) -> Slices:
+        records: list[Sequence[Any]] = []
+        for batch in _batches(windows):
+            records += self._relation.database.rows(self._slice_query(paths, batch, by_label))
+        window, slice_, y, weight, low, high = zip(*records, strict=True) if records else [()] * 6
+        label = self._relation.labels(y) if by_label else y
+        keys = np.array([window, slice_, label], np.int64).T
+        # Spellings of one label are separate groups to the engine.
+        keys, place = np.unique(keys, axis=0, return_inverse=True)
+        lows, highs = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
+        np.minimum.at(lows, place, np.array(low, np.float64))
+        np.maximum.at(highs, place, np.array(high, np.float64))
+        weights = np.bincount(place, np.array(weight, np.float64), len(keys)).astype(np.int64)
+        return Slices(keys[:, 0], keys[:, 1], keys[:, 2], weights, lows, highs)
+
+    def _slice_query(self, paths: Paths, windows: Mapping[int, Window], by_label: bool) -> str:
+        literal, double = self._dialect.literal, self._dialect.number_type
+        features = {
+            name: at for at, name in enumerate(dict.fromkeys(w.feature for w in windows.values()))
+        }
+        nodes = {node: at for at, node in enumerate(sorted({w.node for w in windows.values()}))}
+        rows = [
+            f"{number}, {nodes[w.node]}, {features[w.feature]}, "
+            f"CAST({literal(w.low)} AS {double}), CAST({literal(w.high)} AS {double})"
+            for number, w in windows.items()
+        ]
+        listed = (
+            f"SELECT {' UNION ALL SELECT '.join(rows)}"
+            if self._dialect is MYSQL
+            else f"VALUES ({'), ('.join(rows)})"
+        )
+        unpivoted = self._unpivoted([paths[node] for node in nodes], dict.fromkeys(features, "{0}"))
+        slice_ = self._relation.idioms.floor.format(f"(x - low) / (high - low) * {SLICES}")
+        return (
+            f"WITH id3gen_windows (number, in_node, in_k, low, high) AS ({listed}) "
+            f"SELECT number, slice, label, sum(w), min(x), max(x) "
+            f"FROM (SELECT number, {slice_} AS slice, {'y' if by_label else '0'} AS label, w, x "
+            f"FROM {unpivoted} JOIN id3gen_windows "
+            "ON in_node = node AND in_k = k AND x >= low AND x <= high) AS sliced "
+            "GROUP BY number, slice, label"
+        )
+
+
+def _is_binned(axis: Axis) -> bool:
+    return bool((axis.lows < axis.highs).any())
+
+
+def _batches(windows: Sequence[Window]) -> Iterator[dict[int, Window]]:
+    batch: dict[int, Window] = {}
+    features: set[str] = set()
+    for number, window in sorted(enumerate(windows), key=lambda pair: pair[1].feature):
+        features.add(window.feature)
+        if len(batch) == _WINDOWS_A_QUERY or len(features) > COLUMNS_A_QUERY:
+            yield batch
+            batch, features = {}, {window.feature}
+        batch[number] = window
+    if batch:
+        yield batch
+
+
+def _summed(keys: Ints, amounts: Ints) -> tuple[Ints, Ints]:
+    """Add up the records that differed only in spelling."""
+    distinct, place = np.unique(keys, axis=0, return_inverse=True)
+    sums = np.zeros((len(distinct), amounts.shape[1]), np.int64)
+    np.add.at(sums, place, amounts)
+    return distinct, sums

@@ -1,0 +1,88 @@
+"""Learning from a table that stays where it is."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NoReturn
+from uuid import uuid4
+
+from id3gen.errors import InputError
+from id3gen.learn.methods import Learned, learn_from
+from id3gen.learn.options import LearnOptions
+from id3gen.sql.database import Database, embedded, open_database
+from id3gen.sql.dialects import DUCKDB, SPARK
+from id3gen.tables import ReadOptions
+from id3gen.tables.table import OnDemand, Table
+from id3gen.warehouse import large_files
+from id3gen.warehouse.profile import profile
+from id3gen.warehouse.roles import Roles, assign_roles
+from id3gen.warehouse.source import DatabaseSource
+
+Result = tuple[Learned, list[str]]  # with the report on the table
+
+
+def learn_in_database(
+    db: object,
+    table: str,
+    columns: Mapping[str, Any],
+    options: LearnOptions,
+    source: str | None = None,
+) -> Result:
+    """`columns` holds the options that give columns their roles, as `assign_roles` takes them."""
+    with open_database(db) as database:
+        quoted_name = database.dialect.table(table)
+        header = Table(
+            tuple(database.columns(quoted_name)), 0, OnDemand(_no_cells), source or table
+        )
+        learned, notes = _learn(
+            database, quoted_name, header.source, _roles(header, columns), options
+        )
+        if database.begin is None and not (database.dialect is DUCKDB and isinstance(db, str)):
+            notes.append(
+                "Counted without a snapshot of our own. The totals were the same from start to "
+                "end, but a change that keeps them would not show."
+            )
+        return learned, notes
+
+
+def learn_in_spark(frame: Any, columns: Mapping[str, Any], options: LearnOptions) -> Result:
+    view = f"id3gen_{uuid4().hex}"
+    frame.createTempView(view)
+    try:
+        return learn_in_database(
+            Database(SPARK, frame.sparkSession), view, columns, options, "the frame"
+        )
+    finally:
+        # Unlike catalog.dropTempView, a view that is first replaced leaves the frame cached.
+        frame.sparkSession.range(0).createOrReplaceTempView(view)
+        frame.sparkSession.catalog.dropTempView(view)
+
+
+def learn_in_file(
+    path: str, read: ReadOptions, columns: Mapping[str, Any], options: LearnOptions
+) -> Result:
+    roles = _roles(large_files.first_rows(path, read), columns)
+    with TemporaryDirectory(prefix="id3gen-") as scratch, embedded(DUCKDB) as database:
+        read_notes = large_files.attach(database, path, read, roles, Path(scratch))
+        learned, notes = _learn(database, large_files.TABLE, path, roles, options)
+    return learned, [notes[0], *read_notes, *notes[1:]]
+
+
+def _no_cells(position: int) -> NoReturn:
+    raise AssertionError("only the names of a database's table are read")
+
+
+def _roles(header: Table, columns: Mapping[str, Any]) -> Roles:
+    if any(not isinstance(columns.get(option), str | None) for option in ("target", "weight")):
+        raise InputError("in a database, the target and the weight are given by column name.")
+    return assign_roles(header, **columns)
+
+
+def _learn(
+    database: Database, table: str, source: str, roles: Roles, options: LearnOptions
+) -> Result:
+    relation, notes = profile(database, table, source, roles)
+    counts = DatabaseSource(relation)
+    learned = learn_from(counts, options)
+    counts.check_unchanged()
+    return learned, notes

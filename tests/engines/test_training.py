@@ -1,0 +1,234 @@
+"""Counting in an engine gives the rules that counting in memory gives."""
+
+import csv
+import os
+import random
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+
+import id3gen
+from id3gen import limits
+from id3gen.errors import InputError
+from id3gen.sql.database import Database
+from id3gen.warehouse.source import DatabaseSource
+from tests.support import TENNIS, run
+
+
+def loans(count, seed=0):
+    """Every type, with gaps, respelt categories and labels, an identifier and a weight."""
+    rng = random.Random(seed)
+    rows = []
+    for number in range(count):
+        row = {
+            "id": number + 1,
+            "home": rng.choice(["rent", "rent", " Rent", "own", "St John's", "été", "", None]),
+            "gene": rng.choice(["AA", "Aa", "aa"]),
+            "income": rng.choice([None, *[round(rng.lognormvariate(10, 1), 2)] * 9]),
+            "kids": rng.randrange(4),
+            "since": date(2020, 1, 1) + timedelta(rng.randrange(1500)),
+            "insured": rng.choice([True, False, None]),
+            "share": rng.choice([0, 0.5, 1.25, 3]),
+        }
+        risky = row["gene"] == "aa" or (row["since"].year > 2022 and not row["insured"])
+        risky |= "ent" in (row["home"] or "") and (row["income"] or 0) < 20_000
+        label = "bad" if risky != (rng.random() < 0.03) else rng.choice(["good"] * 9 + ["Good "])
+        rows.append({**row, "status": rng.choice([label] * 60 + [None, " "])})
+    return rows
+
+
+def stored(engine, rows):
+    double = engine.dialect.number_type
+    types = {"id": "INTEGER", "income": double, "kids": "INTEGER", "since": "DATE", "share": double}
+    # SQLite and MySQL store booleans as numbers, so they hold these as words.
+    as_words = engine.dialect.name in ("sqlite", "mysql")
+    types["insured"] = "TEXT" if as_words else "BOOLEAN"
+
+    def cell(value):
+        return str(value) if as_words and isinstance(value, bool) else value
+
+    return engine.create(
+        {name: types.get(name, "TEXT") for name in rows[0]}, (map(cell, r.values()) for r in rows)
+    )
+
+
+OPTIONS = {
+    "id3": {"method": "id3", "max_depth": 4},
+    "pruned": {"method": "pruned"},
+    "default": {},
+    "weighted": {
+        "method": "pruned",
+        "weight": "share",
+        "class_weight": "balanced",
+        "categorical": ["kids"],
+    },
+}
+
+
+@pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
+def test_every_type_of_column(engine, options):
+    rows = loans(5_000)
+    counted = id3gen.train(db=engine.url, table=stored(engine, rows), **options)
+    in_memory = id3gen.train(rows, **options)
+    assert counted.to_yaml() == in_memory.to_yaml()
+    assert counted.ruleset.feature["gene"].exact
+    assert counted.notes[1:6] == in_memory.notes[1:6]
+
+
+REAL = {"mushroom": None, "nursery": None, "adult": 6}
+
+
+@pytest.mark.parametrize("method", ["id3", "pruned", "compact"])
+@pytest.mark.parametrize("name", REAL)
+def test_real_tables(engine, name, method, data_folder):
+    slow = name != "mushroom" if engine.name == "spark" else name == "adult" and method == "id3"
+    if slow and not os.environ.get("ID3GEN_SLOW"):
+        pytest.skip("this takes a minute or more; set ID3GEN_SLOW=1")
+    path = data_folder / "uci" / f"{name}.csv"
+    in_memory = id3gen.train(path, method=method, max_depth=REAL[name])
+    header, *records = csv.reader(path.read_text().splitlines())
+    numeric = {f.name for f in in_memory.features if f.type == "number"}
+    rows = (
+        [float(c) if n in numeric else c or None for n, c in zip(header, r, strict=True)]
+        for r in records
+    )
+    table = engine.create({n: "INTEGER" if n in numeric else "TEXT" for n in header}, rows)
+    counted = id3gen.train(db=engine.url, table=table, method=method, max_depth=REAL[name])
+    assert counted.to_yaml() == in_memory.to_yaml()
+
+
+def test_a_table_imported_as_text_from_the_command_line(engine, tmp_path):
+    header, *rows = csv.reader(TENNIS.read_text().splitlines())
+    table = engine.create(dict.fromkeys(header, "TEXT"), rows)
+    done = run("build", "--db", engine.url, "--table", table, "-o", tmp_path)
+    assert (done.status, "14 rows of the table" in done.err) == (0, True), done.err
+    assert id3gen.load(tmp_path / "rules.yaml") == id3gen.train(TENNIS)
+
+
+def test_a_callers_connection_says_that_it_had_no_snapshot(engine):
+    table = stored(engine, loans(100))
+    with engine.connected() as connection:
+        model = id3gen.train(db=connection, table=table, max_depth=1)
+    assert model == id3gen.train(loans(100), max_depth=1)
+    assert any("without a snapshot" in note for note in model.notes)
+
+
+@pytest.fixture
+def after_profiling(monkeypatch):
+    """Runs a step between the first counts and the rest."""
+
+    def arrange(step):
+        start = DatabaseSource.__init__
+        monkeypatch.setattr(DatabaseSource, "__init__", lambda *given: (start(*given), step())[0])
+
+    return arrange
+
+
+def test_a_change_without_a_snapshot_is_refused(engine, after_profiling):
+    table = stored(engine, loans(100))
+    with engine.connected() as connection:
+        run_sql = connection.sql if engine.name == "spark" else connection.cursor().execute
+        after_profiling(lambda: run_sql(f"INSERT INTO {table} SELECT * FROM {table}"))
+        with pytest.raises(InputError, match="changed during training"):
+            id3gen.train(db=connection, table=table)
+
+
+def test_a_url_sees_one_snapshot(engine, after_profiling):
+    if engine.dialect.name not in ("postgres", "mysql"):
+        pytest.skip("only servers with transactions let a writer in beside a reader")
+    table = stored(engine, loans(100))
+    after_profiling(lambda: engine.execute(f"DELETE FROM {table}"))
+    assert id3gen.train(db=engine.url, table=table) == id3gen.train(loans(100))
+
+
+def test_a_sample_is_bounded_and_ignores_row_order(engine, monkeypatch):
+    samples = []
+
+    def sample_only(source, _):
+        samples.append(source.sample([40, 60]))
+        raise StopIteration
+
+    monkeypatch.setattr("id3gen.warehouse.training.learn_from", sample_only)
+    rows = [{**row, "id": 1} for row in loans(500)]
+    rows += [{**rows[0], "status": "good"}] * 5_000
+    for ordered in (rows, rows[::-1]):
+        with pytest.raises(StopIteration):
+            id3gen.train(db=engine.url, table=stored(engine, ordered))
+    first, second = (
+        sorted(zip(s.labels.tolist(), s.columns["since"].tolist(), strict=True)) for s in samples
+    )
+    assert first == second
+    assert [label for label, _ in first] == [0] * 40 + [1] * 60
+    assert first.count((1, rows[0]["since"])) > 50  # the row with many copies has its share
+
+
+def test_an_exact_cut_among_many_values_takes_few_queries(start_engine, monkeypatch):
+    engine = start_engine("duckdb")
+    engine.execute(
+        "CREATE TABLE many AS SELECT sqrt(n) * 100 AS x, x > 10000 AS y FROM range(1000000) AS r(n)"
+    )
+    sizes, query = [], Database.query
+    monkeypatch.setattr(
+        Database, "query", lambda *given: (r := query(*given), sizes.append(len(r[1])))[0]
+    )
+    model = id3gen.train(db=engine.url, table="many", method="id3")
+    assert [rule.counts for rule in model.rules[:2]] == [{False: 10_001}, {True: 989_999}]
+    assert len(sizes) < 25
+    assert max(sizes) < 5_000
+
+
+FAULTS = {
+    "a stray word": ([f"{n}.5" for n in range(30)] + ["oops"], '"oops" is not a number'),
+    "decimal commas": ([f"{n},5" for n in range(30)], "Convert the column in a view"),
+    "no rows": ([], "has no rows"),
+}
+
+
+@pytest.mark.parametrize(("cells", "message"), FAULTS.values(), ids=FAULTS)
+def test_bad_tables_are_named(start_engine, cells, message):
+    engine = start_engine("sqlite")
+    table = engine.create({"x": "TEXT", "y": "TEXT"}, ([c, "ab"[len(c) % 2]] for c in cells))
+    with pytest.raises(InputError, match=message):
+        id3gen.train(db=engine.url, table=table)
+
+
+def test_too_many_categories_are_refused_unless_they_identify_rows(start_engine, monkeypatch):
+    monkeypatch.setattr(limits, "DATABASE_CATEGORIES", 5)
+    engine = start_engine("duckdb")
+    columns = dict.fromkeys(["key", "town", "kind", "y"], "TEXT")
+    table = engine.create(
+        columns, ([f"k{n}", f"t{n % 9}", "ab"[n % 2], "ab"[n % 2]] for n in range(40))
+    )
+    with pytest.raises(InputError, match=r'"town".*--ignore'):
+        id3gen.train(db=engine.url, table=table)
+    assert [f.name for f in id3gen.train(db=engine.url, table=table, ignore="town").features] == [
+        "kind"
+    ]
+
+
+@pytest.mark.engines
+@pytest.mark.xdist_group("spark")
+def test_a_spark_frame_stays_cached(start_engine):
+    engine = start_engine("spark")
+    frame = engine.owner.table(stored(engine, loans(300))).filter("id > 0").cache()
+    assert id3gen.train(frame, "status", max_depth=2) == id3gen.train(loans(300), max_depth=2)
+    assert frame.storageLevel.useMemory
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_a_file_past_the_memory_limit(kind, tmp_path, monkeypatch):
+    path, frame = tmp_path / f"loans[1].{kind}", pd.DataFrame(loans(3_000))
+    if kind == "parquet":
+        frame.to_parquet(path)
+    else:
+        path.write_text(
+            "Loans\n" + frame.to_csv(index=False, sep=";", decimal=","), encoding="utf-8"
+        )
+    in_memory = id3gen.train(path, method="pruned")
+    monkeypatch.setattr(limits, "MEMORY_PARQUET_CELLS", 1)
+    monkeypatch.setattr(limits, "MEMORY_TEXT_BYTES", 1)
+    monkeypatch.setattr("id3gen.warehouse.large_files._BATCH_CELLS", 9_000)
+    counted = id3gen.train(path, method="pruned")
+    assert "DuckDB" in counted.notes[0]
+    assert counted.to_yaml() == in_memory.to_yaml()
