@@ -33,7 +33,7 @@ from id3gen.rules.values import (
     Value,
 )
 from id3gen.sklearn_steps import UNCHANGED, Derived, trace
-from id3gen.tables.training import check_distinct_names
+from id3gen.tables.roles import check_distinct_names
 
 _LEAF = -1
 

@@ -35,6 +35,7 @@ def read_in_bulk(path: str, grid: Grid) -> Table | None:
     rows, lines = grid.first_chunk.rows, grid.first_chunk.lines
     if (
         not rows
+        or path.lower().endswith(".gz")
         or codecs.lookup(grid.options.encoding).name not in ("utf-8", "utf-8-sig")
         or grid.separator in (None, " ")
         or not 1 < grid.width <= _MOST_COLUMNS
@@ -100,7 +101,7 @@ class _BulkColumns(Columns):
                 return False
             if column.codes[-1] >= 0 and is_total_word(values[column.codes[-1]]):
                 return False
-            repeated_header &= self._grid.names[at] in values
+            repeated_header &= at == 0 or self._grid.names[at] in values
             if blank.any():
                 blank &= np.array([*(not value for value in values), True]).take(column.codes)
         return not (blank.any() or repeated_header) and self._starts_with(

@@ -17,6 +17,7 @@ from id3gen.rules.columns import NumberColumn, Rows
 Codes = NDArray[np.signedinteger[Any]]
 _EPOCH = date(1970, 1, 1).toordinal()
 _DENSE_RANGE = 2**16
+_EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +77,17 @@ class Coder:
 def from_cells(cells: Sequence[object]) -> RawColumn:
     """A column of Python objects."""
     types = set(map(type, cells))
-    if types == {float} or types == {int}:
-        with suppress(OverflowError):
-            return NumberColumn(np.array(cells, np.float64 if float in types else np.int64))
+    gaps = {float, type(None)}
+    with suppress(OverflowError):
+        if types == {int}:
+            return NumberColumn(np.array(cells, np.int64))
+        if types & {int, float} and types <= {int, *gaps}:
+            numbers = np.array(cells, np.float64)
+            if int not in types or not (np.abs(numbers) >= _EXACT_INTEGERS).any():
+                return NumberColumn(numbers)
     coder = Coder()
-    if types <= {str, type(None)}:
-        codes = coder.code(cells)
+    if types <= {str, *gaps}:
+        codes = coder.code([c if c == c else None for c in cells] if float in types else cells)
         return Coded(list(coder.seen), codes)
     # As keys, True and 1 would be one cell, every NaN another, and a list an error.
     codes = coder.code(list(zip(map(type, cells), map(str, cells), strict=True)))
@@ -116,7 +122,7 @@ def from_array(array: NDArray[Any]) -> RawColumn:
 
 
 def _fit_floats(integers: NDArray[Any]) -> bool:
-    return not len(integers) or max(-int(integers.min()), int(integers.max())) <= 2**53
+    return not len(integers) or max(-int(integers.min()), int(integers.max())) <= _EXACT_INTEGERS
 
 
 def as_coded(column: RawColumn) -> Coded:

@@ -13,7 +13,7 @@ from id3gen.rules.columns import Rows
 from id3gen.rules.values import FeatureType
 from id3gen.tables.conventions import BadCell, Conventions, Reading, Words
 from id3gen.tables.dates import is_date, is_iso, read_dates
-from id3gen.tables.numerals import is_number, is_plain, read_numbers
+from id3gen.tables.numerals import has_fraction, is_code, is_number, is_plain, read_numbers
 
 _SPREADSHEET_ERRORS = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
@@ -21,11 +21,7 @@ _SPREADSHEET_ERRORS = (
 _NO_VALUE = frozenset((*MISSING_WORDS, *_SPREADSHEET_ERRORS))
 _FEW_CATEGORIES = 12
 _FEW_WORDS = 3
-# Digits that would lose something as a number: leading zeros, or more than a float holds.
-CODE_PATTERN = "[+-]?(0[0-9][0-9.]*|[0-9]{16,})"
-_is_code = re.compile(CODE_PATTERN).fullmatch
 _has_digit = re.compile(r"\d").search
-_has_fraction = re.compile(r"[.,]\d*[1-9]").search
 _split_unit = re.compile(
     r"(.{0,40}[0-9]) ?([^\W\d]{1,8}|°[CF]?|[^\W\d]{1,4}/[^\W\d]{1,4})"
 ).fullmatch
@@ -111,8 +107,8 @@ def _read_booleans(words: Words, _: Conventions) -> Reading:
 
 
 def _first_code(numbers: Words, values: Sequence[object]) -> str | None:
-    codes = [w for at, w in numbers.items() if _is_code(w) and isinstance(values[at], str)]
-    if codes and any(map(_has_fraction, numbers.values())):
+    codes = [w for at, w in numbers.items() if is_code(w) and isinstance(values[at], str)]
+    if codes and any(map(has_fraction, numbers.values())):
         codes = [code for code in codes if code.lstrip("+-").startswith("0")]
     return min(codes, default=None)
 
@@ -145,7 +141,7 @@ def _unless_stray(
 def _are_measurements(numbers: Words, counts: Rows) -> bool:
     """Unlike the few, repeated, whole numbers of a scale such as 1, 2, 3, "more"."""
     seldom_repeated = len(numbers) > _FEW_WORDS and 2 * len(numbers) > counts[list(numbers)].sum()
-    fractional = any(map(_has_fraction, numbers.values()))
+    fractional = any(map(has_fraction, numbers.values()))
     return bool(len(numbers) > _FEW_CATEGORIES or seldom_repeated or fractional)
 
 

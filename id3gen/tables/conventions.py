@@ -16,6 +16,10 @@ class BadCell(InputError):
         self.position = position
 
 
+class AmbiguousCell(BadCell):
+    """The cell has two readings, and no other cell rules one out."""
+
+
 @dataclass(frozen=True, slots=True)
 class Conventions:
     """What is known, from outside a column, about how it spells numbers and dates."""

@@ -5,7 +5,7 @@ from datetime import date
 
 from id3gen.errors import quoted
 from id3gen.rules.cells import as_number, from_number, read_date
-from id3gen.tables.conventions import BadCell, Conventions, Reading, Trial, Words
+from id3gen.tables.conventions import AmbiguousCell, BadCell, Conventions, Reading, Trial, Words
 from id3gen.tables.options import DATE_ORDERS
 
 _MONTH_NAMES = (
@@ -101,7 +101,7 @@ def read_dates(words: Words, conventions: Conventions) -> Reading:
             f"{_iso(parse_date(words[disputed], order))} (--date-order {order})"
             for order in trial.fitting
         )
-        raise BadCell(disputed, f"{quoted(words[disputed])} could be {' or '.join(choices)}.")
+        raise AmbiguousCell(disputed, f"{quoted(words[disputed])} could be {' or '.join(choices)}.")
     order = trial.fitting[0]
     example = next(word for word in words.values() if not is_iso(word))
     remark = f"{quoted(example)} as {_iso(parse_date(example, order))}"

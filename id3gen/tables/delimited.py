@@ -79,16 +79,18 @@ def _reading(source: str, encoding: str) -> Iterator[None]:
 
 
 def _find_separator(lines: Sequence[str]) -> str:
-    """The separator that gives the most rows of one width."""
+    """The separator under which the greatest share of rows have one width."""
 
-    def agreeing_rows(separator: str) -> int:
+    def agreement(separator: str) -> float:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):
-            widths.update(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            widths.update(len(row) for row in rows if any(row))
         most = max((rows for width, rows in widths.items() if width > 1), default=0)
-        return most if 3 * most >= widths[1] else 0  # else it is a character in a single column
+        # Among many rows of one cell, a few with a separator are just text in a single column.
+        return most / widths.total() if most and 3 * most >= widths[1] else 0
 
-    scores = {separator: agreeing_rows(separator) for separator in _SEPARATORS}
+    scores = {separator: agreement(separator) for separator in _SEPARATORS}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 

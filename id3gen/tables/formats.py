@@ -19,11 +19,16 @@ _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_SUFFIXES = (".json", ".jsonl", ".ndjson", ".xml", ".html", ".yaml", ".yml", ".pdf")
 
 
+def can_reread(path: str) -> bool:
+    """False for standard input and pipes."""
+    return path != STDIN and (os.path.isfile(path) or not os.path.exists(path))
+
+
 def format_of(path: str) -> Format:
     if "\0" in path or ("\n" in path[:1000] and not os.path.exists(path)):
         raise InputError("the data must be the path of a file, not the text of a table.")
-    if path == STDIN or (os.path.exists(path) and not os.path.isfile(path)):
-        return "delimited"  # a pipe can be read only once
+    if not can_reread(path):
+        return "delimited"
     try:
         with open(path, "rb") as file:
             start = file.read(5)
@@ -45,7 +50,7 @@ def read_file(path: str, options: ReadOptions, names: Sequence[str] | None = Non
 
         return next(ParquetFile(path, options).tables(None))
     with _open_grid(path, kind, options, names) as grid:
-        if kind == "delimited" and os.path.isfile(path) and os.path.getsize(path) >= BULK_BYTES:
+        if kind == "delimited" and can_reread(path) and os.path.getsize(path) >= BULK_BYTES:
             from id3gen.tables.bulk import read_in_bulk
 
             if (table := read_in_bulk(path, grid)) is not None:

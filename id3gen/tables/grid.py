@@ -9,7 +9,6 @@ from id3gen.errors import InputError, counted, quoted
 from id3gen.tables.header import (
     Row,
     cells_below,
-    filled,
     find_header,
     is_totals_row,
     is_units_row,
@@ -21,6 +20,7 @@ from id3gen.tables.report import listed
 from id3gen.tables.table import Columns, Table, check_names, positional_names
 
 SAMPLE_ROWS = 200
+_BOM = "\ufeff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,50 +47,50 @@ class Grid:
         self._skipped = {"blank row": 0, "repeated header": 0}
         rows, lines = _first_rows(chunks)
         sample = [[cell.strip() for cell in row] for row in rows[: 2 * SAMPLE_ROWS]]
-        used = [at for at, row in enumerate(sample) if any(row)]
-        if not used:
+        if not sample:
             raise InputError(f"{source} is empty.")
-        top = 0 if options.skip is not None else find_header([sample[at] for at in used])
-        if top:
-            titles = [quoted(" ".join(filter(None, sample[at]))) for at in used[:top]]
+        start = 0 if options.skip is not None else find_header(sample)
+        if titles := [quoted(" ".join(filter(None, row))) for row in sample[:start] if any(row)]:
             self.notes.append(f"Skipped above the table: {listed(titles, 3)}.")
-        header, body = sample[used[top]], [sample[at] for at in used[top + 1 :]]
-        start = used[top]
+        below = [at for at in range(start + 1, len(sample)) if any(sample[at])]
+        header, body = sample[start], [sample[at] for at in below]
         self.width = len(header)
-        self._header = None if options.no_header else rows[start]
+        check_names(range(self.width), source)
+        self.positions = _used_positions([header, *body], self.width)
+        self._repeats: list[Row] = []
         if options.no_header:
-            self.positions = _used_positions([header, *body], self.width)
             self.names = positional_names(len(self.positions), names)
         else:
-            self._read_names(header, body, f"{source}, {self._unit} {lines[start]}")
+            self.names = self._read_names(header, body, lines[start])
+            self._repeats = _repeats_of(rows[start], rows[start + 1 : SAMPLE_ROWS])
             start += 1
             if body and is_units_row(body[0], body[1:]):
-                start = used[top + 1] + 1
-                self.notes.append(f"Skipped {self._unit} {lines[start - 1]}, which holds units.")
+                self.notes.append(f"Skipped {self._unit} {lines[below[0]]}, which holds units.")
+                start, body = below[0] + 1, body[1:]
         self._unused = sorted(set(range(self.width)) - set(self.positions))
         self.first_chunk = Chunk(rows[start:], lines[start:])
         self._chunks = chain([self.first_chunk], chunks)
         samples = [cells_below(body, at) for at in self.positions]
         self.number_forms = number_forms(samples, options.decimal, separator)
 
-    def _read_names(self, header: Row, body: Sequence[Row], place: str) -> None:
+    def _read_names(self, header: Row, body: Sequence[Row], line: int) -> tuple[str, ...]:
+        place = f"{self.source}, {self._unit} {line}"
         if any("\0" in cell for cell in header):
             raise InputError(f"{place} holds NUL bytes. If it is UTF-16, use --encoding utf-16-le.")
-        check_names(range(len(header)), self.source)
         if self.options.skip is None and looks_like_data(header, body):
             raise InputError(
                 f"{place} looks like data, not column names: {listed(list(map(quoted, header)), 4)}"
-                ". Use --no-header, or if these are the names, --skip 0."
+                f". Use --no-header, or if these are the names, --skip {line - 1}."
             )
-        self.positions = _used_positions([header, *body], self.width)
         # A data frame's index is saved as a first column without a name.
-        self.names = tuple(header[at] or ("x0" if at == 0 else "") for at in self.positions)
-        if "" in self.names:
+        names = tuple(header[at] or ("x0" if at == 0 else "") for at in self.positions)
+        if "" in names:
             raise InputError(
-                f"{place}: column {self.positions[self.names.index('')] + 1} has no name. "
+                f"{place}: column {self.positions[names.index('')] + 1} has no name. "
                 "Name it, or if the header is lower down, pass the lines above it with --skip."
             )
-        check_names(self.names, place)
+        check_names(names, place)
+        return names
 
     def table(self) -> Table:
         return next(self.tables(None))
@@ -143,7 +143,7 @@ class Grid:
         if (
             set(map(len, rows)) <= {self.width}
             and all(map(any, rows))
-            and self._header not in rows
+            and not any(header in rows for header in self._repeats)
             and not any(row[at] for at in self._unused for row in rows)
         ):
             return chunk
@@ -152,7 +152,7 @@ class Grid:
             # In a single column, a quoted empty cell is the only way to write a missing value.
             if not any(row) and not (len(row) == self.width == 1):
                 self._skipped["blank row"] += len(row) > 1
-            elif row == self._header and len(self.names) > 1:
+            elif row in self._repeats:
                 self._skipped["repeated header"] += 1
             elif not (len(row) == 1 and row[0].startswith("```") and self.width > 1):
                 kept.append(self._full_width(row, line))
@@ -183,12 +183,22 @@ def _first_rows(chunks: Iterable[Chunk]) -> tuple[list[Row], list[int]]:
     lines: list[int] = []
     for chunk in chunks:
         for row, line in zip(chunk.rows, chunk.lines, strict=True):
-            if rows or filled(row):
+            if rows or any(map(str.strip, row)):
                 rows.append(row)
                 lines.append(line)
         if len(rows) >= SAMPLE_ROWS:
             break
     return rows, lines
+
+
+def _repeats_of(header: Row, body: Sequence[Row]) -> list[Row]:
+    """The header as it recurs where files were joined; nothing, if such a row could be data."""
+    others = (row for row in body if row[1:] != header[1:])
+    if len(header) < 2 or any(
+        name == cell != "" for row in others for name, cell in zip(header, row, strict=False)
+    ):
+        return []
+    return [[first, *header[1:]] for first in (header[0], _BOM + header[0], f'{_BOM}"{header[0]}"')]
 
 
 def _used_positions(rows: Sequence[Row], width: int) -> list[int]:

@@ -25,18 +25,32 @@ def filled(row: Row) -> int:
 
 
 def find_header(rows: Sequence[Row]) -> int:
-    """The header's position among the first rows that are not blank."""
-    several = sum(any(row[1:]) for row in rows)
-    if not several or (several < 2 and len(rows) > 2):
+    """The header's position among a file's first rows, of which the first is not blank."""
+    used = [at for at, row in enumerate(rows) if any(row)]
+    wide = [at for at in used if any(rows[at][1:])]
+    if not wide or (len(wide) == 1 and len(used) > 2):
         return 0
-    first = next(at for at, row in enumerate(rows) if any(row[1:]))
-    # Export details and group names fill few cells, and have a fuller row of names below them.
-    for at in range(first + 1, min(first + _GLANCE, len(rows) - 1)):
-        above = max(map(filled, rows[first:at]))
-        fuller = filled(rows[at]) > above + (not rows[at - 1][0])
-        sparse = above <= 2 or 3 * above <= 2 * filled(rows[at])
-        if fuller:
-            return at if sparse and _could_be_names(rows[at], rows[at + 1 :]) else first
+    first = wide[0]
+    for at in [at for at in used[:-1] if at > first][:_GLANCE]:
+        above, row, body = rows[first:at], rows[at], rows[at + 1 :]
+        widest = max(map(filled, above))
+        # Export details and group names fill fewer cells than the names below them. One fewer
+        # proves nothing, since a data frame's index is saved without a name.
+        if filled(row) > widest + (any(above[-1]) and not above[-1][0]):
+            sparse = widest <= 2 or 3 * widest <= 2 * filled(row)
+            if sparse and any(_name_evidence(row, body)):
+                return at
+        # A title as wide as the table is set off by a blank row, or holds a date or a number.
+        set_off = not any(above[-1]) and any(body[0])
+        if filled(row) >= widest and (set_off or any(map(_is_value, above[0]))):
+            evidence = _name_evidence(row, body) if len(body) > 3 else [False]
+            strangers = not any(
+                cell in cells_below(body, n) for r in above for n, cell in enumerate(r)
+            )
+            if 2 * sum(evidence) > len(evidence) and strangers:
+                return at
+        if filled(row) >= widest and filled(row) > 2:
+            break
     return first
 
 
@@ -44,18 +58,17 @@ def cells_below(rows: Sequence[Row], position: int) -> list[str]:
     return [row[position] for row in rows if position < len(row) and row[position]]
 
 
-def _could_be_names(row: Row, body: Sequence[Row]) -> bool:
-    """Whether the cells are words that their columns never repeat, and the body shows it."""
+def _name_evidence(row: Row, body: Sequence[Row]) -> list[bool]:
+    """For each cell, whether it stands out as a name would. Nothing, if any cell cannot be one."""
     names = {at: cell for at, cell in enumerate(row) if cell}
     if len(set(names.values())) < len(names) or any(map(_is_value, names.values())):
-        return False
+        return []
     columns = {at: cells_below(body, at) for at in names}
     if any(name in columns[at] for at, name in names.items()):
-        return False
-    return any(
-        len(set(cells)) < len(cells) or (cells and _is_value(cells[0]))
-        for cells in columns.values()
-    )
+        return []
+    return [
+        len(set(cells)) < len(cells) or any(map(_is_value, cells[:1])) for cells in columns.values()
+    ]
 
 
 def _is_value(cell: str) -> bool:
@@ -77,10 +90,10 @@ def looks_like_data(header: Row, body: Sequence[Row]) -> bool:
             repeated += 1
         elif _is_value(cells[0]) and name.lower() not in MISSING_WORDS:
             return False
-    if len(numbers) == filled(header):  # years, or the 0, 1, 2 that pandas writes, rise in steps
-        return len(numbers) > 1 and (numbers != sorted(numbers) or not numbers[-1].is_integer())
+    # Numbers that are names, such as years or the 0, 1, 2 that pandas writes, come in order.
+    disordered = numbers not in (sorted(numbers), sorted(numbers, reverse=True))
     alike = repeated + len(numbers)
-    return repeated > 0 and alike > 1 and 3 * alike > 2 * filled(header)
+    return (repeated > 0 or disordered) and alike > 1 and 3 * alike > 2 * filled(header)
 
 
 def is_units_row(row: Row, body: Sequence[Row]) -> bool:

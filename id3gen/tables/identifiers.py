@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_GLANCE = 256
+GLANCE = 256
 _MOSTLY = 0.9
 
 
@@ -14,14 +14,19 @@ def is_text_identifier(categories: int, filled_rows: int, rows: int) -> bool:
     return categories == filled_rows and 2 * filled_rows > rows > 1
 
 
-def is_number_identifier(numbers: NDArray[Any], rows_left_out: int = 0) -> bool:
-    """Whether the rows hold distinct whole numbers, consecutive but for a few that are absent."""
-    rows = len(numbers) + rows_left_out
+def may_be_row_numbers(filled: int, span: float, rows: int, all_rows: int) -> bool:
+    """Whether distinct whole numbers with this span would be consecutive, but for absent ones.
+
+    `rows` are those that training uses, out of the table's `all_rows`.
+    """
+    return filled > 1 and filled >= _MOSTLY * rows and span < all_rows
+
+
+def is_number_identifier(numbers: NDArray[Any], all_rows: int) -> bool:
     # A glance settles most columns, without a pass over a large array.
-    for part in (numbers[:_GLANCE], numbers):
+    for part in (numbers[:GLANCE], numbers):
         present = np.sort(part[part == part])
         if (present != np.floor(present)).any() or (present[1:] == present[:-1]).any():
             return False
-        if len(present) and not float(present[-1]) - float(present[0]) < rows:
-            return False
-    return len(present) > 1 and len(present) >= _MOSTLY * len(numbers)
+    span = float(present[-1]) - float(present[0]) if len(present) else 0.0
+    return may_be_row_numbers(len(present), span, len(numbers), all_rows)

@@ -13,7 +13,7 @@ from id3gen.rules.values import Label, Target
 from id3gen.tables.categories import Categories, find_categories
 from id3gen.tables.column_types import Typed, infer_type
 from id3gen.tables.conventions import Conventions
-from id3gen.tables.numerals import is_number, is_plain
+from id3gen.tables.numerals import has_fraction, is_code, is_number
 
 _FEW_LABELS = 20
 
@@ -48,7 +48,7 @@ def find_labels(
     size = len(labels.target.labels)
     if not size:
         raise InputError(f"the target {quoted(name)} is empty in every row. Choose one with -t.")
-    if not categorical and _is_continuous(labels.target, int(counts.sum()), conventions):
+    if not categorical and _is_continuous(labels.target, int(counts.sum()), bool(conventions)):
         raise InputError(
             f"the target {quoted(name)} is a continuous number, with {size:,} different values, "
             "and rules predict labels. Choose another column with -t, cut this one into bands, "
@@ -81,13 +81,15 @@ def _number_labels(name: str, values: Sequence[object], typed: Typed) -> Labels:
     )
 
 
-def _is_continuous(target: Target, rows: int, conventions: Conventions | None) -> bool:
+def _is_continuous(target: Target, rows: int, from_text: bool) -> bool:
     size = len(target.labels)
     many, seldom_repeated = size > _FEW_LABELS, 2 * size > rows and size > 2
-    if target.type == "text":  # such as prices with a currency sign or a decimal comma
-        if conventions is None or not (many or seldom_repeated):
+    if not many and not seldom_repeated:
+        return False
+    if target.type == "text":  # such as prices with a decimal comma, or with one stray word
+        words = map(str, target.labels if from_text else ())
+        amounts = [word for word in words if is_number(word) and not is_code(word)]
+        if len(amounts) < 0.9 * size:
             return False
-        return all(is_number(str(v)) and not is_plain(str(v)) for v in target.labels[-3:])
-    if isinstance(target.labels[0], float):
-        return many or seldom_repeated
-    return many and seldom_repeated
+        return (many and seldom_repeated) or any(map(has_fraction, amounts))
+    return (many and seldom_repeated) or isinstance(target.labels[0], float)

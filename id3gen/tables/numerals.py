@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from id3gen.errors import quoted
 from id3gen.rules.cells import NUMBER_PATTERN, spell
-from id3gen.tables.conventions import BadCell, Conventions, Reading, Trial, Words
+from id3gen.tables.conventions import AmbiguousCell, BadCell, Conventions, Reading, Trial, Words
 from id3gen.tables.options import DECIMAL_MARKS
 
 _CURRENCY = "[$€£¥₹₩₽₺₪₫฿]"
@@ -32,6 +32,9 @@ def _digits_pattern(mark: str, groupers: str) -> re.Pattern[str]:
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 is_plain = re.compile(NUMBER_PATTERN).fullmatch
+# Digits that would lose something as a number: leading zeros, or more than a float holds.
+is_code = re.compile("[+-]?(0[0-9][0-9.]*|[0-9]{16,})").fullmatch
+has_fraction = re.compile(r"[.,]\d*[1-9]").search
 _could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
 _find_currency = re.compile(_CURRENCY).search
 
@@ -62,7 +65,7 @@ def mark_shown_by(cells: Iterable[object]) -> str | None:
     for cell in cells:
         if isinstance(cell, str) and ("." in cell or "," in cell):
             marks = {mark for mark in marks if parse_number(cell, mark) is not None}
-            if not marks:
+            if "," not in marks:
                 break
     return marks.pop() if len(marks) == 1 else None
 
@@ -97,9 +100,9 @@ def _points_may_group(words: Collection[str], conventions: Conventions) -> bool:
     return mark == "," or (mark is None and conventions.separator == ";")
 
 
-def _ambiguous(position: int, word: str) -> BadCell:
+def _ambiguous(position: int, word: str) -> AmbiguousCell:
     point, comma = (spell(parse_number(word, mark) or 0.0) for mark in DECIMAL_MARKS)
-    return BadCell(
+    return AmbiguousCell(
         position,
         f'{quoted(word)} could be {point} or {comma}. Choose with --decimal "." or --decimal ",".',
     )

@@ -2,8 +2,9 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,15 +16,15 @@ from id3gen.errors import InputError, counted, quoted
 from id3gen.files import replacing
 from id3gen.layout import added_names
 from id3gen.rules.cells import read_text, spell
-from id3gen.rules.columns import Rows
+from id3gen.rules.columns import Column, Rows
 from id3gen.rules.interpreter import Interpreter
-from id3gen.rules.values import RuleSet
+from id3gen.rules.values import Feature, RuleSet
 from id3gen.tables.csv_output import CsvWriter
-from id3gen.tables.formats import format_of, stream_file
+from id3gen.tables.formats import can_reread, format_of, stream_file
 from id3gen.tables.options import ReadOptions
 from id3gen.tables.report import listed
-from id3gen.tables.scoring import Unseen, columns_for
-from id3gen.tables.table import Table
+from id3gen.tables.scoring import Unseen, column_for
+from id3gen.tables.table import AmbiguousColumn, Table
 
 TEXT_BATCH_CELLS = 500_000  # each becomes a Python string on its way out
 PARQUET_BATCH_CELLS = 20_000_000
@@ -59,10 +60,11 @@ def score_file(
     as_text = kind in ("csv", "tsv")
     direct = not as_text and format_of(path) == "parquet"
     names = [feature.name for feature in ruleset.features]
-    scorer = _Scorer(ruleset)
+    size = PARQUET_BATCH_CELLS if direct else TEXT_BATCH_CELLS
+    read = partial(stream_file, path, options, size, names)
+    scorer = _Scorer(ruleset, read if can_reread(path) else lambda: ())
     with ExitStack() as stack:
-        size = PARQUET_BATCH_CELLS if direct else TEXT_BATCH_CELLS
-        tables = stack.enter_context(closing(stream_file(path, options, size, names)))
+        tables = stack.enter_context(closing(read()))
         # Most faults show in the first batch, before anything is written.
         first = scorer.score(next(tables))
         batches = chain([first], map(scorer.score, tables))
@@ -121,7 +123,8 @@ def _write_typed(
 
 
 class _Scorer:
-    def __init__(self, ruleset: RuleSet) -> None:
+    def __init__(self, ruleset: RuleSet, read_again: Callable[[], Iterable[Table]]) -> None:
+        self._read_again = read_again
         self._features = ruleset.tested
         self._interpreter = Interpreter(ruleset)
         self._unseen = Unseen(ruleset.tested)
@@ -130,13 +133,27 @@ class _Scorer:
         self._examples: dict[str, list[str]] = {}
 
     def score(self, table: Table) -> tuple[Table, Rows]:
-        columns = columns_for(table, self._features)
+        table.expect(table.require(feature.name) for feature in self._features)
+        columns = {feature.name: self._column(table, feature) for feature in self._features}
         self._row_count += table.row_count
         for name, rows in self._unseen.count(columns).items():
             self._unseen_rows[name] += sum(rows.values())
             commonest = Counter(rows).most_common(_EXAMPLES)
             self._examples.setdefault(name, [quoted(read_text(cell)) for cell, _ in commonest])
         return table, self._interpreter.decide(columns, table.row_count)
+
+    def _column(self, table: Table, feature: Feature) -> Column:
+        """Where a batch leaves 01/02/2024 in doubt, the rest of the file may settle it."""
+        with suppress(AmbiguousColumn):
+            return column_for(table, feature)
+        name = table.require(feature.name)
+        for other in self._read_again():
+            with suppress(AmbiguousColumn):
+                column_for(other, feature)
+            if name in other.settled:
+                table.settled[name] = other.settled[name]
+                break
+        return column_for(table, feature)
 
     def notes(self) -> list[str]:
         unseen = [

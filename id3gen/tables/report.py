@@ -23,13 +23,13 @@ def _bare(names: Iterable[object]) -> list[str]:
 
 
 def target_line(target: Target, by_default: bool) -> str:
-    labels = listed(_bare(map(spell, target.labels)), 6)
+    name, labels = _bare([target.name])[0], _bare(map(spell, target.labels))
     which = " (the last column)" if by_default else ""
-    return f"Target: {_bare([target.name])[0]}{which}, with {_labels(target)}: {labels}."
+    return f"Target: {name}{which}, with {counted(len(labels), 'label')}: {listed(labels, 7)}."
 
 
-def _labels(target: Target) -> str:
-    return counted(len(target.labels), "label")
+def unlabelled_lines(rows: int) -> list[str]:
+    return [f"Left out {counted(rows, 'row')} without a label."] if rows else []
 
 
 def type_lines(features: Iterable[Feature]) -> list[str]:
@@ -51,13 +51,10 @@ def left_out_lines(identifiers: Sequence[str], empty: Sequence[str]) -> list[str
     return lines
 
 
-def merge_remarks(name: str, merged: Sequence[tuple[str, str]]) -> list[str]:
-    pairs = [f"{quoted(spelling)} into {quoted(kept)}" for spelling, kept in merged]
-    return [f"In {quoted(name)}, merged {listed(pairs, _MOST_EXAMPLES)}."] if pairs else []
-
-
 def category_remarks(name: str, categories: Categories) -> list[str]:
-    remarks = merge_remarks(name, categories.merged)
+    remarks = []
+    if merged := [f"{quoted(one)} into {quoted(kept)}" for one, kept in categories.merged]:
+        remarks.append(f"In {quoted(name)}, merged {listed(merged, _MOST_EXAMPLES)}.")
     if categories.exact:
         remarks.append(f"In {quoted(name)}, letter case tells labels apart, so it matches exactly.")
     twins = [f"{quoted(rare)} for {quoted(common)}" for rare, common in find_twins(categories)]

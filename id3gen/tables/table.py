@@ -16,9 +16,13 @@ from id3gen.rules.cells import read_text
 from id3gen.rules.columns import NumberColumn, Rows
 from id3gen.rules.spelling import identity
 from id3gen.tables.coding import Coded, RawColumn, as_coded
-from id3gen.tables.conventions import BadCell, Conventions
+from id3gen.tables.conventions import AmbiguousCell, BadCell, Conventions
 from id3gen.tables.numerals import mark_shown_by
 from id3gen.tables.options import DEFAULTS, ReadOptions
+
+
+class AmbiguousColumn(InputError):
+    """These rows do not show a column's decimal mark or date order, though later rows may."""
 
 
 class Columns(ABC):
@@ -155,7 +159,8 @@ class Table:
         except BadCell as error:
             row = int(np.argmax(column.codes == error.position))
             place = self.place(row if rows is None else int(rows[row]))
-            raise InputError(f"{place}, column {quoted(name)}: {error}") from None
+            kind = AmbiguousColumn if isinstance(error, AmbiguousCell) else InputError
+            raise kind(f"{place}, column {quoted(name)}: {error}") from None
 
 
 def check_names(names: Sequence[object], source: str) -> None:

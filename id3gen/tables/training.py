@@ -1,8 +1,8 @@
 """From a table to a dataset: choose the columns, type them, and report what was decided."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import isfinite
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +11,17 @@ from id3gen import progress
 from id3gen.errors import InputError, counted, quoted
 from id3gen.rules.cells import from_number
 from id3gen.rules.columns import Column, Dataset, NumberColumn, Rows, TextColumn
-from id3gen.rules.spelling import identity
 from id3gen.rules.values import Feature
 from id3gen.tables import report
 from id3gen.tables.categories import find_categories
 from id3gen.tables.coding import Coded, Codes, as_coded, code_type, distinct_numbers
 from id3gen.tables.column_types import infer_type
-from id3gen.tables.identifiers import is_number_identifier, is_text_identifier
+from id3gen.tables.identifiers import GLANCE, is_number_identifier, is_text_identifier
 from id3gen.tables.labels import Labels, find_labels
 from id3gen.tables.memory import beside
+from id3gen.tables.roles import Candidate, Names, Roles, assign_roles, choose_features
 from id3gen.tables.scoring import column_for
 from id3gen.tables.table import Table
-
-Names = str | Iterable[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +29,6 @@ class Prepared:
     dataset: Dataset
     notes: list[str]
     rows: Rows | None = None  # the table's rows that the dataset holds; None is all of them
-
-
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    feature: Feature
-    column: Column
-    is_identifier: bool
-    remarks: list[str] = field(default_factory=list)
 
 
 def prepare(
@@ -52,105 +42,54 @@ def prepare(
     """`target` and `weight` are each a column's name, or a value for each row."""
     if not table.row_count:
         raise InputError(f"{table.source} has no rows.")
-    label_table, target_name = _column_or_values(table, target, "label")
-    weight_table, weight_name = (None, "") if weight is None else _weight_source(table, weight)
-    if weight_table is label_table and weight_name == target_name:
-        raise InputError(f"{quoted(target_name)} cannot be both target and weight. Use -t.")
-    taken = {target_name} if label_table is table else set()
-    taken |= {weight_name} if weight_table is table else set()
-    names = _feature_names(table, features, ignore, taken)
-    check_distinct_names([*names, target_name], table.source)
-    if isinstance(categorical, bool):
-        categories = {*names, target_name} if categorical else set()
-    else:
-        named = _listed(categorical)
-        categories = {name if name == target_name else table.require(name) for name in named}
-
+    if not table.names:
+        raise InputError(f"{table.source} has no columns.")
+    target, weight = (
+        _named_or_beside(table, target, "label"),
+        _named_or_beside(table, weight, "weight"),
+    )
+    roles = assign_roles(table, target, features, ignore, categorical, weight)
     notes = [
         f"Read {counted(table.row_count, 'row')} and {counted(len(table.names), 'column')}"
         f"{'' if table.source == Table.source else ' from ' + table.source}.",
         *table.notes,
     ]
-    table.expect([*names, *taken])
-    found, labels = _read_labels(label_table, target_name, target_name in categories)
+    table.expect(roles.features)
+    found, labels = _read_labels(target if isinstance(target, Table) else table, roles)
     kept = labels >= 0
-    if unlabelled := table.row_count - int(kept.sum()):
-        notes.append(f"Left out {counted(unlabelled, 'row')} without a label.")
+    notes += report.unlabelled_lines(table.row_count - int(kept.sum()))
     weights = None
-    if weight_table is not None:
-        weights = _read_weights(weight_table, weight_name, kept)
+    if roles.weight is not None:
+        weights = _read_weights(weight if isinstance(weight, Table) else table, roles.weight, kept)
+        if weightless := int((kept & (weights == 0)).sum()):
+            notes.append(f"Left out {counted(weightless, 'row')} with a weight of zero.")
         kept &= weights > 0
     rows = None if kept.all() else np.flatnonzero(kept)
     if rows is not None:
         labels, weights = labels[rows], None if weights is None else weights[rows]
 
-    candidates = [_read_feature(table, name, name in categories, labels, rows) for name in names]
-    chosen, left_out = _choose(candidates, keep_identifiers=features is not None)
-    dataset = Dataset(
-        found.target,
-        labels,
-        tuple(candidate.feature for candidate in chosen),
-        {candidate.feature.name: candidate.column for candidate in chosen},
-        weights,
-    )
-    remarks = report.category_remarks(target_name, found.categories) if found.categories else []
-    remarks += [remark for candidate in chosen for remark in candidate.remarks]
-    notes.append(report.target_line(found.target, by_default=target is None))
-    notes += [*report.type_lines(dataset.features), *left_out, *report.shortened(remarks)]
-    return Prepared(dataset, notes, rows)
-
-
-def check_distinct_names(names: Iterable[str], source: str) -> None:
-    """Most SQL engines cannot tell apart names that differ only by letter case."""
-    first: dict[str, str] = {}
-    for name in names:
-        if not name.strip(" ") or "\0" in name:
-            raise InputError(f"{source} has a column named {quoted(name)}. Give it a proper name.")
-        if (other := first.setdefault(identity(name), name)) != name:
-            raise InputError(
-                f"{source} has columns {quoted(other)} and {quoted(name)}, which differ only by "
-                "letter case or spaces, so SQL would confuse them. Rename one, or --ignore it."
-            )
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
-
-
-def _column_or_values(table: Table, given: object, default_name: str) -> tuple[Table, str]:
-    """The table and the name of its column that `given` stands for."""
-    if given is None:
-        return table, table.names[-1]
-    if isinstance(given, str | int):
-        return table, table.require(str(given))
-    own = beside(table, given, default_name)
-    return own, own.names[0]
-
-
-def _weight_source(table: Table, weight: object) -> tuple[Table, str]:
-    return _column_or_values(table, weight, "weight")
-
-
-def _feature_names(
-    table: Table, features: Names | None, ignore: Names, taken: set[str]
-) -> list[str]:
-    wanted = set(table.names) - taken
-    if features is not None:
-        wanted = set(map(table.require, _listed(features)))
-        if both := wanted & taken:
-            raise InputError(
-                f"{quoted(min(both))} is the target or the weight, so it cannot be a feature."
-            )
-    wanted -= set(map(table.require, _listed(ignore)))
-    if not wanted:
-        raise InputError(
-            f"{table.source} has no column to learn from, apart from the target."
-            f"{table.separator_advice}"
+    columns: dict[str, Column] = {}
+    candidates = []
+    for name in roles.features:
+        progress.report(f"Reading column {quoted(name)}")
+        candidate, columns[name] = _read_feature(
+            table, name, name in roles.categorical, labels, rows
         )
-    return [name for name in table.names if name in wanted]
+        candidates.append(candidate)
+    chosen, lines = choose_features(candidates, roles, found)
+    used = tuple(candidate.feature for candidate in chosen)
+    dataset = Dataset(found.target, labels, used, {f.name: columns[f.name] for f in used}, weights)
+    return Prepared(dataset, notes + lines, rows)
 
 
-def _read_labels(table: Table, name: str, categorical: bool) -> tuple[Labels, Codes]:
+def _named_or_beside(table: Table, given: object, role: str) -> object:
+    return (
+        given if given is None or isinstance(given, str | Integral) else beside(table, given, role)
+    )
+
+
+def _read_labels(table: Table, roles: Roles) -> tuple[Labels, Codes]:
+    name, categorical = roles.target, roles.target in roles.categorical
     column, counts = as_coded(table.column(name)).used()
     conventions = table.conventions(name) if table.is_text else None
     with table.locating(name, column):
@@ -175,8 +114,7 @@ def _read_weights(table: Table, name: str, labelled: NDArray[np.bool_]) -> NDArr
 
 def _read_feature(
     table: Table, name: str, categorical: bool, labels: Codes, rows: Rows | None
-) -> _Candidate:
-    progress.report(f"Reading column {quoted(name)}")
+) -> tuple[Candidate, Column]:
     raw = table.plain_numbers(name) or table.column(name)
     raw = raw if rows is None else raw.take(rows)
     if isinstance(raw, NumberColumn):
@@ -197,12 +135,15 @@ def _read_feature(
 
     with table.locating(name, cells, rows):
         found = find_categories(cells.values, counts, lambda at: _by_label(cells, labels, at))
-    return _Candidate(
+    size, filled = len(found.values), sum(found.counts)
+    candidate = Candidate(
         Feature(name, "text", found.values, found.exact),
-        TextColumn(found.values, cells.recoded(found.positions)),
-        is_text_identifier(len(found.values), sum(found.counts), len(labels)),
-        remarks + report.category_remarks(name, found),
+        is_identifier=is_text_identifier(size, filled, len(labels)),
+        is_empty=not filled,
+        varies=size + (filled < len(labels)) > 1,
+        remarks=remarks + report.category_remarks(name, found),
     )
+    return candidate, TextColumn(found.values, cells.recoded(found.positions))
 
 
 def _spread(cells: Coded, numbers: NDArray[np.float64]) -> NDArray[np.generic]:
@@ -215,14 +156,21 @@ def _spread(cells: Coded, numbers: NDArray[np.float64]) -> NDArray[np.generic]:
 
 def _number_feature(
     table: Table, name: str, column: NumberColumn, categorical: bool, remarks: list[str]
-) -> _Candidate:
+) -> tuple[Candidate, Column]:
     seen = distinct_numbers(column.numbers) if categorical and column.type != "boolean" else []
     if not all(map(isfinite, seen)):
         raise InputError(f"column {quoted(name)} holds infinity, which cannot be a category.")
     feature = Feature(name, column.type, tuple(from_number(n, column.type) for n in seen))
-    left_out = table.row_count - len(column.numbers)
-    is_identifier = column.type == "number" and is_number_identifier(column.numbers, left_out)
-    return _Candidate(feature, column, is_identifier, remarks)
+    numbers, first = column.numbers, column.numbers[0]
+    is_empty = bool(np.isnan(first) and np.isnan(numbers).all())
+    candidate = Candidate(
+        feature,
+        is_identifier=column.type == "number" and is_number_identifier(numbers, table.row_count),
+        is_empty=is_empty,
+        varies=not is_empty and any((part != first).any() for part in (numbers[:GLANCE], numbers)),
+        remarks=remarks,
+    )
+    return candidate, column
 
 
 def _by_label(cells: Coded, labels: Codes, positions: list[int]) -> Rows:
@@ -232,29 +180,3 @@ def _by_label(cells: Coded, labels: Codes, positions: list[int]) -> Rows:
     width = int(labels.max()) + 1
     pairs = (slot * width + labels)[slot >= 0]
     return np.bincount(pairs, minlength=len(positions) * width).reshape(-1, width)
-
-
-def _choose(
-    candidates: Sequence[_Candidate], keep_identifiers: bool
-) -> tuple[list[_Candidate], list[str]]:
-    """The candidates worth learning from, and the report's lines on the others."""
-    identifiers = [c.feature.name for c in candidates if c.is_identifier and not keep_identifiers]
-    if identifiers and not any(_varies(c.column) for c in candidates if not c.is_identifier):
-        identifiers = []
-    empty = [c.feature.name for c in candidates if _is_empty(c.column)]
-    if len(empty) == len(candidates):
-        empty = []
-    dropped = {*identifiers, *empty}
-    chosen = [candidate for candidate in candidates if candidate.feature.name not in dropped]
-    return chosen, report.left_out_lines(identifiers, empty)
-
-
-def _is_empty(column: Column) -> bool:
-    if isinstance(column, TextColumn):
-        return not column.values
-    return bool(np.isnan(column.numbers[0]) and np.isnan(column.numbers).all())
-
-
-def _varies(column: Column) -> bool:
-    cells = column.codes if isinstance(column, TextColumn) else column.numbers
-    return not _is_empty(column) and bool((cells != cells[0]).any())

@@ -34,8 +34,8 @@ def find_twins(categories: Categories) -> list[tuple[str, str]]:
 
 
 def _near_keys(value: str) -> Iterator[str]:
-    """Two texts share a key if they differ by punctuation, accents or about one letter."""
+    """Two texts share a key if they differ by punctuation, accents or one letter past the first."""
     bare = _NOT_SIGNIFICANT.sub("", normalize("NFKD", value.lower()))
     yield bare
     if len(bare) in _LENGTHS:
-        yield from (bare[:at] + bare[at + 1 :] for at, c in enumerate(bare) if c.isalpha())
+        yield from (bare[:at] + bare[at + 1 :] for at, c in enumerate(bare) if at and c.isalpha())

@@ -1,0 +1,122 @@
+"""Which columns are the target, the weight and the features, and which are not worth learning from.
+
+Nothing here looks at cells, so training in memory and in a database share it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from id3gen.errors import InputError, quoted
+from id3gen.rules.spelling import identity
+from id3gen.rules.values import Feature
+from id3gen.tables import report
+from id3gen.tables.labels import Labels
+from id3gen.tables.table import Table
+
+Names = str | Iterable[str | int]
+
+
+@dataclass(frozen=True, slots=True)
+class Roles:
+    target: str
+    weight: str | None
+    features: list[str]  # in the table's order
+    categorical: set[str]
+    default_target: bool
+    named_features: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    feature: Feature
+    is_identifier: bool
+    is_empty: bool
+    varies: bool
+    remarks: list[str] = field(default_factory=list)
+
+
+def assign_roles(
+    table: Table,
+    target: object = None,
+    features: Names | None = None,
+    ignore: Names = (),
+    categorical: Names | bool = (),
+    weight: object = None,
+) -> Roles:
+    """`target` and `weight` each name a column, or are a one-column table from `memory.beside`."""
+    label = table.names[-1] if target is None else _column(table, target)
+    weighing = None if weight is None else _column(table, weight)
+    ignored = _columns(table, ignore)
+    named = set() if features is None else _columns(table, features)
+    if label == weighing or (target is None and label in ignored | named):
+        raise InputError(
+            f"{quoted(label)} is the target, so it can have no other use. "
+            "The target is the last column, unless -t names another."
+        )
+    for name in named & {label, weighing}:
+        raise InputError(f"{quoted(name)} is the target or the weight, not a feature.")
+    wanted = (set(table.names) if features is None else named) - {label, weighing, *ignored}
+    if not wanted:
+        raise InputError(
+            f"{table.source} has no column to learn from, apart from the target."
+            f"{table.separator_advice}"
+        )
+    names = [name for name in table.names if name in wanted]
+    check_distinct_names([*names, label], table.source)
+    if isinstance(categorical, bool):
+        categories = {*names, label} if categorical else set()
+    else:
+        categories = _columns(table, categorical, also_known=label)
+    return Roles(label, weighing, names, categories, target is None, features is not None)
+
+
+def choose_features(
+    candidates: Sequence[Candidate], roles: Roles, labels: Labels
+) -> tuple[list[Candidate], list[str]]:
+    """The candidates worth learning from, and the report's lines on the target and all of them."""
+    identifiers = [c.feature.name for c in candidates if c.is_identifier]
+    if roles.named_features or not any(c.varies and not c.is_identifier for c in candidates):
+        identifiers = []
+    empty = [c.feature.name for c in candidates if c.is_empty]
+    if len(empty) == len(candidates):
+        empty = []
+    dropped = {*identifiers, *empty}
+    chosen = [candidate for candidate in candidates if candidate.feature.name not in dropped]
+    remarks = report.category_remarks(roles.target, labels.categories) if labels.categories else []
+    remarks += [remark for candidate in chosen for remark in candidate.remarks]
+    return chosen, [
+        report.target_line(labels.target, roles.default_target),
+        *report.type_lines(candidate.feature for candidate in chosen),
+        *report.left_out_lines(identifiers, empty),
+        *report.shortened(remarks),
+    ]
+
+
+def check_distinct_names(names: Iterable[str], source: str) -> None:
+    """Most SQL engines cannot tell apart names that differ only by letter case."""
+    first: dict[str, str] = {}
+    for name in names:
+        if not name.strip(" ") or "\0" in name:
+            raise InputError(f"{source} has a column named {quoted(name)}. Give it a proper name.")
+        if (other := first.setdefault(identity(name), name)) != name:
+            raise InputError(
+                f"{source} has columns {quoted(other)} and {quoted(name)}, which differ only by "
+                "letter case or spaces, so SQL would confuse them. Rename one, or --ignore it."
+            )
+
+
+def _column(table: Table, key: object) -> str:
+    """A number that is not a column's name is its position."""
+    if isinstance(key, Table):
+        return key.names[0]
+    width = len(table.names)
+    if isinstance(key, Integral) and -width <= int(key) < width:
+        return table.find(str(key)) or table.names[int(key)]
+    return table.require(str(key))
+
+
+def _columns(table: Table, keys: Names, also_known: str | None = None) -> set[str]:
+    if isinstance(keys, str):
+        keys = [keys] if table.find(keys) else keys.split(",")
+    return {str(key) if key == also_known else _column(table, key) for key in keys}
