@@ -16,9 +16,9 @@ from id3gen.tables.coding import as_coded
 from id3gen.tables.column_types import infer_type
 from id3gen.tables.embedded import file_literal, literal, reporting
 from id3gen.tables.formats import format_of, stream_file
+from id3gen.tables.roles import Roles
 from id3gen.tables.scoring import columns_for
 from id3gen.tables.table import Table
-from id3gen.warehouse.roles import Roles
 
 TABLE = "file"
 _BATCH_CELLS = 2_000_000

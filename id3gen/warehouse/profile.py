@@ -20,17 +20,11 @@ from id3gen.tables import report
 from id3gen.tables.categories import find_categories
 from id3gen.tables.column_types import infer_type
 from id3gen.tables.conventions import BadCell, Conventions
-from id3gen.tables.identifiers import is_text_identifier
+from id3gen.tables.identifiers import is_text_identifier, may_be_row_numbers
 from id3gen.tables.labels import Labels, find_labels
+from id3gen.tables.roles import Candidate, Roles, choose_features
 from id3gen.warehouse.idioms import IDIOMS
 from id3gen.warehouse.relation import COLUMNS_A_QUERY, Relation, SqlFeature, decoded
-from id3gen.warehouse.roles import (
-    Candidate,
-    Roles,
-    choose_features,
-    may_be_row_numbers,
-    unlabelled_lines,
-)
 
 _NATIVE_TYPES: dict[FeatureType, str] = {
     "number": r"u?(tiny|small|big|huge)?int(eger)?|real|float|double( precision)?"
@@ -156,7 +150,7 @@ class _Profiler:
         blanks = [self.dialect.literal(cell) for cell, at in positions.items() if at < 0]
         self.kept = f"{key} NOT IN ({', '.join(blanks)})" if blanks else f"{key} IS NOT NULL"
         self.kept_rows = int(counts[np.array(found.positions) >= 0].sum())
-        self.notes += unlabelled_lines(self.total_rows - self.kept_rows)
+        self.notes += report.unlabelled_lines(self.total_rows - self.kept_rows)
         return found, key, positions
 
     def read_weights(self, name: str) -> None:

@@ -12,10 +12,10 @@ from id3gen.learn.options import LearnOptions
 from id3gen.sql.database import Database, embedded, open_database
 from id3gen.sql.dialects import DUCKDB, SPARK
 from id3gen.tables import ReadOptions
+from id3gen.tables.roles import Roles, assign_roles
 from id3gen.tables.table import OnDemand, Table
 from id3gen.warehouse import large_files
 from id3gen.warehouse.profile import profile
-from id3gen.warehouse.roles import Roles, assign_roles
 from id3gen.warehouse.source import DatabaseSource
 
 Result = tuple[Learned, list[str]]  # with the report on the table
