@@ -1,9 +1,10 @@
 """The kinds of row that two rule files label differently: one for each pair of deciding rules."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain
 
 from id3gen import limits, progress
 from id3gen.audit.examples import Example, Examples
@@ -14,6 +15,7 @@ from id3gen.rules.space import Box, Undecided, intersect
 from id3gen.rules.values import Condition, Rule
 
 _MOST_SPELT_OUT = 6  # rules; more exceptions than these go by their ids
+_Pair = tuple[int, int]  # the positions of an old rule and a new one
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,12 +49,22 @@ def answer(rule: Rule | None) -> object:
     return rule and (rule.then, isinstance(rule.then, bool))
 
 
-def find_changes(joint: Joint, effort: Effort) -> tuple[list[Change], bool]:
-    """The changes in the order of the old file, and whether they are all that there are."""
+def find_changes(
+    joint: Joint, effort: Effort, observed: Iterable[tuple[str, str]] = ()
+) -> tuple[list[Change], bool]:
+    """The changes, and whether they are all that there are.
+
+    `observed` holds the ids of old and new rules that are known to disagree on a row. Their
+    changes come first, so a list that is cut short keeps them.
+    """
     finder = _Finder(joint, effort)
-    found = dict(islice(finder.changes(), limits.DIFF_CHANGES + 1))
-    complete = not finder.undecided and len(found) <= limits.DIFF_CHANGES
-    return [found[pair] for pair in sorted(found)][: limits.DIFF_CHANGES], complete
+    found: dict[_Pair, Change] = {}
+    for pair, change in chain(finder.observed(observed), finder.changes(found)):
+        if len(found) == limits.DIFF_CHANGES:
+            finder.undecided = True
+            break
+        found[pair] = change
+    return list(found.values()), not finder.undecided
 
 
 class _Finder:
@@ -63,7 +75,21 @@ class _Finder:
         self.examples = Examples(self.space)
         self.undecided = False
 
-    def changes(self) -> Iterator[tuple[tuple[int, int], Change]]:
+    def observed(self, ids: Iterable[tuple[str, str]]) -> Iterator[tuple[_Pair, Change]]:
+        joint, boxes = self.joint, self.space.boxes
+        in_old, in_new = (
+            {rule.id: at for at in side if (rule := joint.rules[at])}
+            for side in (joint.old, joint.new)
+        )
+        for old, new in ((in_old[old_id], in_new[new_id]) for old_id, new_id in ids):
+            shared = intersect(boxes[old], boxes[new])
+            with suppress(Undecided):  # the full search meets the pair again
+                self.effort.next_question()
+                index, near = self.neighbours.of(shared)
+                ahead = index.before(old) | index.before(new) ^ index.before(joint.new.start)
+                yield (old, new), self._change((old, new), index, shared, near & ahead)
+
+    def changes(self, known: Container[_Pair]) -> Iterator[tuple[_Pair, Change]]:
         """A row can change only if a rule that decides it was edited, added, removed or moved."""
         kept = self._kept()
         for position, box in enumerate(self.space.boxes):
@@ -72,7 +98,7 @@ class _Finder:
             if position not in kept and all(box.values()):
                 try:
                     self.effort.next_question()
-                    yield from self._changes_through(position, kept)
+                    yield from self._changes_through(position, kept, known)
                 except Undecided:
                     self.undecided = True
 
@@ -99,8 +125,8 @@ class _Finder:
         return kept
 
     def _changes_through(
-        self, position: int, kept: set[int]
-    ) -> Iterator[tuple[tuple[int, int], Change]]:
+        self, position: int, kept: set[int], known: Container[_Pair]
+    ) -> Iterator[tuple[_Pair, Change]]:
         box, is_old = self.space.boxes[position], position in self.joint.old
         index, near = self.neighbours.of(box)
         olds = near & index.before(self.joint.new.start)
@@ -114,13 +140,13 @@ class _Finder:
             if self.answers[other] != self.answers[position] and (is_old or other in kept):
                 shared = intersect(box, self.space.boxes[other])
                 rivals = earlier | others & index.before(other)
-                if index.escape(shared, rivals) is not None:
-                    pair = min(position, other), max(position, other)
+                pair = min(position, other), max(position, other)
+                if pair not in known and index.escape(shared, rivals) is not None:
                     yield pair, self._change(pair, index, shared, rivals)
             if contains(self.space, self.space.boxes[other], box):
                 return
 
-    def _change(self, pair: tuple[int, int], index: RuleIndex, box: Box, rivals: int) -> Change:
+    def _change(self, pair: _Pair, index: RuleIndex, box: Box, rivals: int) -> Change:
         self.effort.next_question()  # so that wording a change never uses up the search for more
         region = index.tightest(box, rivals)
         assert region is not None

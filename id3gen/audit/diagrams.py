@@ -11,7 +11,7 @@ from id3gen.rules.values import Rule, RuleSet
 
 _LONGEST_LINE = 120
 # All that Mermaid could take for syntax, HTML or Markdown.
-_MERMAID_SIGNS = re.compile(r"[^\w ,().%-]|\b_|_\b|[.)-](?= )")
+_MERMAID_SIGNS = re.compile(r"[^\w ,().%-]|\b_|_\b|[.)-](?= )|(?<=\\)n")
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from id3gen.audit.flips import Flips
 
 _SHOWN = 20
+_LINE = 96
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +77,9 @@ class Diff:
     ) -> Iterator[str]:
         old, new = change.old, change.new
         yield f"{number}. {self._outcomes(old.then if old else None, new.then if new else None)}"
-        yield f"where    {_all_of(change.when) or 'any row'}"
-        yield from (f"unless   {_all_of(clauses)}" for clauses in change.exceptions)
+        yield from _all_of("where", change.when)
+        for clauses in change.exceptions:
+            yield from _all_of("unless", clauses)
         if not change.exceptions:
             for side, rules in (("old", change.unless_old), ("new", change.unless_new)):
                 if rules:
@@ -159,17 +161,19 @@ def diff(
         from id3gen.audit.measures import open_table
 
         flips = find_flips(old, new, open_table(data, new, reading))
-    changes, complete = find_changes(join(old, new), budget)
-    rows = _rows_by_rules(flips)
-    changes.sort(key=lambda change: -_rows_of(change, rows))
+    changes, complete = find_changes(join(old, new), budget, _rows_by_rules(flips))
     notes = list(_notes(old, new))
     if not changes and fingerprint(old) != fingerprint(new):
         notes.append("a row's rule id or confidence may differ. Compile the predictors again.")
     return Diff(old, new, tuple(changes), complete, tuple(notes), flips)
 
 
-def _all_of(clauses: tuple[Clause, ...]) -> str:
-    return " AND ".join(map(str, clauses))
+def _all_of(heading: str, clauses: tuple[Clause, ...]) -> list[str]:
+    """The clauses on one line if they fit, else one on each."""
+    first, *rest = [str(clause) for clause in clauses] or ["any row"]
+    lines = [f"{heading:9}{first}", *(f"{'AND':>8} {text}" for text in rest)]
+    joined = " AND ".join([lines[0], *rest])
+    return [joined] if len(joined) <= _LINE else lines
 
 
 def _ids(rules: tuple[Rule, ...]) -> list[str]:

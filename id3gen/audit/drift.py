@@ -37,7 +37,8 @@ def check_data(
     if measures.undeclared:
         message = (
             f"{quoted(ruleset.target.name)} holds a label that the file does not declare in "
-            f"{counted(measures.undeclared, 'row')}. They count as wrong."
+            f"{counted(measures.undeclared, 'row')}, first at {measures.first_undeclared}. "
+            "They count as wrong."
         )
         yield Finding("warning", "undeclared-label", message, ruleset.rules[0].line)
     yield from _unseen(ruleset, measures)

@@ -44,7 +44,7 @@ def _unlisted_values(ruleset: RuleSet) -> Iterator[Finding]:
                 message = (
                     f"{printable(rule.id)} names {quoted(spell(value))}, which "
                     f"{quoted(test.feature)} does not list.{hint} If it is a new value, add it to "
-                    "the feature's `values`."
+                    "the feature's values."
                 )
                 severity: Severity = "warning" if near is None else "error"
                 yield Finding(severity, "unlisted-value", message, test.line, rule)
@@ -58,7 +58,7 @@ def _contradicted_labels(ruleset: RuleSet) -> Iterator[Finding]:
             message = (
                 f"{printable(rule.id)} answers {show_value(rule.then)}, but its counts favour "
                 f"{show_value(favoured)}, {' to '.join(tally)}. If that is meant, remove its "
-                "`stats` and say why in a `note`."
+                "stats and say why in a note."
             )
             yield Finding("warning", "contradicted-label", message, rule.line, rule)
 

@@ -79,6 +79,7 @@ class Measures:
     rows: int
     labelled: int
     undeclared: int  # labelled rows whose label the file lacks; they count as wrong
+    first_undeclared: str | None  # the place of the first such row
     rules: tuple[RuleFigures, ...] = field(repr=False)
     columns: tuple[ColumnFigures, ...] = field(repr=False)
     answers: dict[Label, int] = field(hash=False)  # rows given each label
@@ -155,12 +156,14 @@ def measure(ruleset: RuleSet, table: Table) -> Measures:
     scored, labels = score(ruleset, table), ruleset.target.labels
     actual = np.full(table.row_count, MISSING_LABEL) if scored.actual is None else scored.actual
     rules = _rule_figures(ruleset, scored.decided, actual)
+    undeclared = np.flatnonzero(actual == UNKNOWN_LABEL)
     answers = np.bincount(scored.predicted, minlength=len(labels)).tolist()
     return Measures(
         source=table.source,
         rows=table.row_count,
         labelled=sum(figures.labelled for figures in rules),
-        undeclared=int((actual == UNKNOWN_LABEL).sum()),
+        undeclared=len(undeclared),
+        first_undeclared=table.place(int(undeclared[0])) if len(undeclared) else None,
         rules=rules,
         columns=_column_figures(ruleset, scored.columns),
         answers=dict(zip(labels, answers, strict=True)),

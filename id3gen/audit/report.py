@@ -114,7 +114,8 @@ def _row(rule: Rule, figures: "RuleFigures | None", flags: list[Finding]) -> _Ro
 
 
 def _fits_sideways(picture: tuple[Branch, ...]) -> bool:
-    return max((branch.depth for branch in picture), default=0) <= 4
+    """A shallow tree does; a run of rules tried in turn reads better as an outline."""
+    return all(branch.depth <= 4 and not branch.follows for branch in picture)
 
 
 def _matrix(confusion: "Confusion") -> dict[str, Any]:

@@ -52,8 +52,9 @@ def update_stats(path: StrPath, ruleset: RuleSet, measures: Measures, *, force: 
 def _refuse_losses(ruleset: RuleSet, measures: Measures, force: bool) -> None:
     if measures.undeclared:
         raise InputError(
-            f"{measures.source} has {counted(measures.undeclared, 'row')} with a label that the "
-            "rule file does not declare. Add it to the target's `labels`, or correct the rows."
+            f"{measures.first_undeclared}: the rule file does not declare this row's label "
+            f"({counted(measures.undeclared, 'such row')} in all). "
+            "Add it to the target's `labels`, or correct the rows."
         )
     weighted = next(filter(is_weighted, ruleset.rules), None)
     if weighted and not force:

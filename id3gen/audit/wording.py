@@ -19,8 +19,8 @@ class Word(NamedTuple):
     kind: str = "grammar"  # or the user's own text: "name" or "value"
 
 
-def words(condition: Condition) -> list[Word]:
-    """Such as: income, is above, 30000, or missing."""
+def words(condition: Condition, most_values: int | None = None) -> list[Word]:
+    """Such as: income, is above, 30000, or missing. A longer list of values is cut short."""
     name = Word(printable(condition.feature), "name")
     or_missing = [Word("or missing")] if condition.or_missing else []
     if isinstance(condition, Between):
@@ -29,6 +29,8 @@ def words(condition: Condition) -> list[Word]:
         present = [] if isinstance(condition, OneOf) else [Word("present")]
         return [name, Word("is"), *(present + or_missing if present else [Word("missing")])]
     values = [Word(show_value(value), "value") for value in condition.values]
+    if most_values is not None and len(values) > most_values:
+        values[most_values - 1 :] = [Word(f"{len(values) - most_values + 1:,} others")]
     if len(values) > 1:
         values[:-2] = [Word(f"{value.text},", "value") for value in values[:-2]]
         values.insert(-1, Word("or"))

@@ -111,7 +111,8 @@ def test_the_changes_are_exactly_the_rows_that_brute_force_finds(seeds, one_inde
     for seed in seeds:
         old = random_ruleset(seed + one_index, most_rules=8, most_features=3)
         new = edited(old, random.Random(seed))
-        result, rows = diff(old, new), every_row(old, new)
+        rows = every_row(old, new)
+        result = diff(old, new, rows[::7] if seed % 4 == 0 and old.tested else None)
         pairs = list(zip(deciding(old, rows), deciding(new, rows), strict=True))
         expected = {(a.id, b.id) for a, b in pairs if a.then != b.then}
         assert {(c.old.id, c.new.id) for c in result.changes} == expected, seed
@@ -230,6 +231,8 @@ def test_the_list_of_changes_says_when_it_stops_short(monkeypatch):
     result = diff(rules(*(f"x: {n} => a" for n in range(5))), rules())
     assert (len(result.changes), result.complete) == (3, False)
     assert "more than 3 kinds" in str(result)
+    with_data = diff(result.old, result.new, [{"x": 3}, {"x": 4}, {"x": 4}])
+    assert [change.old.id for change in with_data.changes] == ["R5", "R4", "R1"]
 
 
 def test_the_command_counts_the_rows_that_flip(tmp_path):
@@ -245,8 +248,14 @@ def test_the_command_counts_the_rows_that_flip(tmp_path):
     report = json.loads(run("diff", old, new, "--data", data, "--json").out)
     assert report["changes"] == [
         {
-            "from": "c", "to": "a", "old_rule": "default", "new_rule": "R1", "rows": 2,
-            "where": ["30 < x <= 35"], "unless": {"old": [], "new": []}, "example": {"x": 31},
+            "from": "c",
+            "to": "a",
+            "old_rule": "default",
+            "new_rule": "R1",
+            "rows": 2,
+            "where": ["30 < x <= 35"],
+            "unless": {"old": [], "new": []},
+            "example": {"x": 31},
         }
     ]
     assert report["data"]["labels"] == [{"from": "c", "to": "a", "rows": 2}]

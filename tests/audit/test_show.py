@@ -109,5 +109,6 @@ def test_users_text_stays_text_in_every_format():
     assert r"\<b\>\|\*\[x\](y)" in markdown(ruleset)
     assert r"\"]\\N\\x1b[2J\\n&amp;lt;" in dot(ruleset)
     assert "#60;b#62;#124;#42;#91;x#93;(y)#34;#93;#92;N" in mermaid(ruleset)
+    assert "#92;#110;#38;lt#59;" in mermaid(ruleset)
     for write in (listing, tree_text, markdown, dot, mermaid):
         assert all(line.isprintable() for line in write(ruleset).split("\n"))

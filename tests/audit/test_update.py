@@ -52,7 +52,8 @@ LAYOUTS = {
         "  - id: R0\n    if: {x: 0}\n    then: bad\n    stats:\n      confidence: 1\n"
         "      counts:\n        bad: 4\n      lift: 2  # high\n" + START,
         "  - id: R0\n    if: {x: 0}\n    then: bad\n    stats:\n"
-        f"      counts:\n        bad: 0\n      # high\n      support: 0\n{START}    stats: {STATS}\n",
+        "      counts:\n        bad: 0\n      # high\n      support: 0\n"
+        f"{START}    stats: {STATS}\n",
     ),
     "a block whose last line goes": (
         "  - id: R0\n    if: {x: 0}\n    then: bad\n    stats:\n      lift: 2\n" + START,
