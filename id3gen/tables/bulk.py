@@ -82,7 +82,7 @@ class _BulkColumns(Columns):
     ) -> None:
         self._path, self._grid, self._numbers = path, grid, numbers
         self._coded = {
-            at: Coded([str(cell).strip(" ") for cell in column.values], column.codes)
+            at: Coded([str(cell or "").strip(" ") for cell in column.values], column.codes)
             for at, column in coded.items()
         }
         self.row_count = len([*numbers.values(), *(c.codes for c in coded.values())][0])

@@ -39,16 +39,11 @@ def find_categories(
 
     Raises BadCell for text that no rule can hold.
     """
-    texts = list(map(read_text, values))
+    texts = [v if type(v) is str and v.strip(" ") else read_text(v) for v in values]
     _check_writable(texts)
     rows = counts.tolist()
-    groups: dict[str, list[int]] = {}
-    for position, text in enumerate(texts):
-        if text is not None:
-            groups.setdefault(identity(text), []).append(position)
-
-    tidied = [_tidy(text or "") for text in texts]
-    mixed = [group for group in groups.values() if len(group) > 1]
+    tidied = [_tidy(text) if text else "" for text in texts]
+    mixed = _like_spellings(tidied)
     exact = by_label is not None and _case_tells_labels(mixed, tidied, by_label)
     merged = set()
     category = [text or "" for text in texts] if exact else list(tidied)
@@ -66,6 +61,17 @@ def find_categories(
     positions = [place.get(name, -1) for name in category]
     totals = np.bincount(np.array(positions, np.intp) + 1, counts, len(names) + 1)[1:]
     return Categories(names, positions, totals.astype(int).tolist(), exact, tuple(sorted(merged)))
+
+
+def _like_spellings(tidied: list[str]) -> list[list[int]]:
+    """The positions of each group of two or more texts that are one category."""
+    keys = [text.lower() if text.isascii() else identity(text) for text in tidied]
+    repeated = {key for key, count in Counter(keys).items() if count > 1 and key}
+    groups: dict[str, list[int]] = {key: [] for key in sorted(repeated)}
+    for position, key in enumerate(keys) if repeated else ():
+        if key in groups:
+            groups[key].append(position)
+    return list(groups.values())
 
 
 def _check_writable(texts: Iterable[str | None]) -> None:

@@ -76,22 +76,32 @@ class Coder:
 
 def from_cells(cells: Sequence[object]) -> RawColumn:
     """A column of Python objects."""
-    types = set(map(type, cells))
-    gaps = {float, type(None)}
-    with suppress(OverflowError):
-        if types == {int}:
-            return NumberColumn(np.array(cells, np.int64))
-        if types & {int, float} and types <= {int, *gaps}:
-            numbers = np.array(cells, np.float64)
-            if int not in types or not (np.abs(numbers) >= _EXACT_INTEGERS).any():
+    first = next((cell for cell in cells if not _is_gap(cell)), "")
+    if isinstance(first, str):
+        coder = Coder()
+        with suppress(TypeError):  # a cell that cannot be hashed
+            codes = coder.code(cells)
+            if all(isinstance(cell, str) or _is_gap(cell) for cell in coder.seen):
+                return Coded(list(coder.seen), codes)
+    elif (types := set(map(type, cells))) <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            numbers = np.array(cells, np.int64 if types == {int} else np.float64)
+            if (
+                len(types) == 1
+                or int not in types
+                or not np.any(np.fabs(numbers) >= _EXACT_INTEGERS)
+            ):
                 return NumberColumn(numbers)
     coder = Coder()
-    if types <= {str, *gaps}:
-        codes = coder.code([c if c == c else None for c in cells] if float in types else cells)
-        return Coded(list(coder.seen), codes)
-    # As keys, True and 1 would be one cell, every NaN another, and a list an error.
+    # As keys, True and 1 would be one cell, and a list an error.
     codes = coder.code(list(zip(map(type, cells), map(str, cells), strict=True)))
-    return Coded([cells[row] for row in np.unique(codes, return_index=True)[1].tolist()], codes)
+    distinct = (cells[row] for row in np.unique(codes, return_index=True)[1].tolist())
+    # An array in a cell compares item by item, so it could not be asked whether it is missing.
+    return Coded([str(c) if isinstance(c, np.ndarray) else c for c in distinct], codes)
+
+
+def _is_gap(cell: object) -> bool:
+    return cell is None or (type(cell) is float and cell != cell)
 
 
 def from_array(array: NDArray[Any]) -> RawColumn:

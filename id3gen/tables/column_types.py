@@ -1,8 +1,9 @@
 """A column's type and its cells' values, from its distinct cells and their counts alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,6 @@ _SPREADSHEET_ERRORS = (
 _NO_VALUE = frozenset((*MISSING_WORDS, *_SPREADSHEET_ERRORS))
 _FEW_CATEGORIES = 12
 _FEW_WORDS = 3
-_has_digit = re.compile(r"\d").search
 _split_unit = re.compile(
     r"(.{0,40}[0-9]) ?([^\W\d]{1,8}|°[CF]?|[^\W\d]{1,4}/[^\W\d]{1,4})"
 ).fullmatch
@@ -46,23 +46,29 @@ def infer_type(
     plain_only = categorical or conventions.plain_only
     words = _words(values, plain_only)
     if words and all(word.lower() in ("true", "false") for word in words.values()):
-        return read_as("boolean", values, conventions)
-    with_digits = {at: word for at, word in words.items() if _has_digit(word)}
-    if 2 * len(with_digits) <= len(words):
-        return Typed("text")
-
-    numbers = {
-        at: word
-        for at, word in with_digits.items()
-        if is_plain(word) or (not plain_only and is_number(word))
+        return _read_words("boolean", values, words, conventions)
+    tests: dict[FeatureType, Callable[[str], object]] = {
+        "number": is_plain if plain_only else is_number,
+        "date": is_iso if plain_only else is_date,
     }
-    if 2 * len(numbers) > len(words):
-        if (code := _first_code(numbers, values)) is not None:
+    for kind, fits in tests.items():
+        if (strays := _strays(words, fits)) is None:
+            continue
+        fitting = {at: word for at, word in words.items() if at not in strays} if strays else words
+        if kind == "number" and (code := _first_code(fitting, values)) is not None:
             return Typed("text", remark=f"is text, since {quoted(code)} is a code")
-        return _unless_stray("number", numbers, words, values, counts, conventions, categorical)
-    dates = {at: w for at, w in with_digits.items() if (is_iso if plain_only else is_date)(w)}
-    if 2 * len(dates) > len(words):
-        return _unless_stray("date", dates, words, values, counts, conventions, categorical)
+        if not strays:
+            return _read_words(kind, values, words, conventions)
+        if categorical:
+            return Typed("text")
+        stray = min(strays, key=lambda position: (counts[position], words[position]))
+        if kind == "date" or _are_measurements(fitting, counts):
+            raise BadCell(
+                stray,
+                f"{quoted(words[stray])} is not a {kind}, though most of the column is. "
+                "Correct it, or leave it empty if it is missing.",
+            )
+        return Typed("text", remark=f"is text, since {quoted(words[stray])} is not a number")
     if not categorical:
         _refuse_units(words, counts)
     return Typed("text")
@@ -70,9 +76,15 @@ def infer_type(
 
 def read_as(kind: FeatureType, values: Sequence[object], conventions: Conventions) -> Typed:
     """Read distinct cells as numbers, booleans or dates. Raises BadCell."""
+    return _read_words(kind, values, _words(values, conventions.plain_only), conventions)
+
+
+def _read_words(
+    kind: FeatureType, values: Sequence[object], words: Words, conventions: Conventions
+) -> Typed:
     numbers = np.full(len(values), np.nan)
     texts: dict[int, str] = {}
-    for position, word in _words(values, conventions.plain_only).items():
+    for position, word in words.items():
         cell = values[position]
         if kind != "number" or isinstance(cell, str):
             texts[position] = word
@@ -113,29 +125,12 @@ def _first_code(numbers: Words, values: Sequence[object]) -> str | None:
     return min(codes, default=None)
 
 
-def _unless_stray(
-    kind: FeatureType,
-    fitting: Words,
-    words: Words,
-    values: Sequence[object],
-    counts: Rows,
-    conventions: Conventions,
-    categorical: bool,
-) -> Typed:
-    """The column as `kind` if every word fits; else text, unless the others look like slips."""
-    if len(fitting) == len(words):
-        return read_as(kind, values, conventions)
-    others = [position for position in words if position not in fitting]
-    if categorical or len(others) > max(_FEW_WORDS, len(fitting) // 10):
-        return Typed("text")
-    stray = min(others, key=lambda position: (counts[position], words[position]))
-    if kind == "date" or _are_measurements(fitting, counts):
-        raise BadCell(
-            stray,
-            f"{quoted(words[stray])} is not a {kind}, though most of the column is. "
-            "Correct it, or leave it empty if it is missing.",
-        )
-    return Typed("text", remark=f"is text, since {quoted(words[stray])} is not a number")
+def _strays(words: Words, fits: Callable[[str], object]) -> set[int] | None:
+    """The few words that do not fit; None if there are too many to be slips."""
+    most = min(max(_FEW_WORDS, len(words) // 10), (len(words) - 1) // 2)
+    misfits = (position for position, word in words.items() if not fits(word))
+    strays = set(islice(misfits, max(most, 0) + 1))
+    return strays if len(strays) <= most else None
 
 
 def _are_measurements(numbers: Words, counts: Rows) -> bool:

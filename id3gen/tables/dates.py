@@ -2,9 +2,10 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 from id3gen.errors import quoted
-from id3gen.rules.cells import as_number, from_number, read_date
+from id3gen.rules.cells import DATE_PATTERN, as_number, from_number
 from id3gen.tables.conventions import AmbiguousCell, BadCell, Conventions, Reading, Trial, Words
 from id3gen.tables.options import DATE_ORDERS
 
@@ -14,18 +15,21 @@ _MONTH_NAMES = (
 )
 _MONTHS = {name[:end]: n for n, name in enumerate(_MONTH_NAMES, 1) for end in (3, None)}
 _MONTHS["sept"] = 9
+_LONGEST = 80
 _FIRST_SHORT_YEAR = 1950  # two-digit years run from here to 2049
 
-_TIME = (
-    r"(?:(?:T|,? +)[0-9]{1,2}:[0-9]{2}[0-9:.]*(?:\s?[ap]m)?"
-    r"(?P<zone> ?(?:z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?))?)?"
-)
+_find_time = re.compile(
+    r"(?:T| )[0-9]{1,2}:[0-9]{2}[0-9:.]*(?:\s?[ap]m)?"
+    r"(?P<zone> ?(?:z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?))?\Z",
+    re.IGNORECASE,
+).search
+_has_iso_form = re.compile(DATE_PATTERN).fullmatch
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"(?P<d>[0-9]{1,2})(?:st|nd|rd|th|[.])?"
 _MONTH = r"(?P<m>[a-z]{3,9})[.]?"
 _YEAR = r"(?P<y>[0-9]{4}|[0-9]{2})"
 _FORMS = [
-    re.compile(form + _TIME, re.IGNORECASE).fullmatch
+    re.compile(form, re.IGNORECASE).fullmatch
     for form in (
         r"(?P<y>[0-9]{4})(?P<s>[-/.])(?P<m>[0-9]{1,2})(?P=s)(?P<d>[0-9]{1,2})",
         rf"(?P<a>[0-9]{{1,2}})(?P<s>[-/.])(?P<b>[0-9]{{1,2}})(?P=s){_YEAR}",
@@ -36,16 +40,21 @@ _FORMS = [
 ]
 
 
-def _parts(word: str) -> dict[str, str] | None:
+def _day(word: str) -> str:
+    """Without the time. Timestamps seldom repeat, but their days do, and are parsed once."""
+    return word[: time.start()].rstrip(", ") if (time := _find_time(word)) else word
+
+
+def _parts(day: str) -> dict[str, str] | None:
     for form in _FORMS:
-        if found := form(word):
+        if found := form(day):
             return found.groupdict()
     return None
 
 
-def parse_date(word: str, order: str) -> float | None:
+def _parse_day(text: str, order: str) -> float | None:
     """The day's number. `order` settles only the spellings that need it."""
-    if (parts := _parts(word)) is None:
+    if (parts := _parts(text)) is None:
         return None
     year = parts["y"]
     if "a" not in parts:
@@ -65,47 +74,54 @@ def parse_date(word: str, order: str) -> float | None:
 
 
 def is_date(word: str) -> bool:
-    if (parts := _parts(word)) is None:
+    return len(word) <= _LONGEST and _is_day(_day(word))
+
+
+@lru_cache(maxsize=2**15)
+def _is_day(day: str) -> bool:
+    if (parts := _parts(day)) is None:
         return False
     if "a" in parts and parts["s"] != "/" and len(parts["a"] + parts["b"] + parts["y"]) < 6:
         return False  # 1.2.10 is a version and 4-4-12 a code
-    return any(parse_date(word, order) is not None for order in DATE_ORDERS)
+    return any(_parse_day(day, order) is not None for order in DATE_ORDERS)
 
 
 def is_iso(word: str) -> bool:
-    try:
-        return read_date(word) is not None
-    except ValueError:
-        return False
+    return _has_iso_form(word) is not None and _is_day(word[:10])
 
 
 def read_dates(words: Words, conventions: Conventions) -> Reading:
     """Read a column's words under one order of day, month and year. Raises BadCell."""
-    try:
-        return Reading([as_number(read_date(word) or 0.0) for word in words.values()])
-    except ValueError:
-        pass
-    for position, word in words.items():
-        if (_parts(word) or {}).get("zone"):
+    unusual = [position for position, word in words.items() if not _has_iso_form(word)]
+    days = {position: word[:10] for position, word in words.items()}
+    for position in unusual:
+        word = words[position]
+        if len(word) > _LONGEST:
+            raise _unreadable(position, word)
+        if (time := _find_time(word)) and time["zone"]:
             raise BadCell(
                 position,
                 f"{quoted(word)} has a time zone, so its day depends on where it is read. "
                 "Convert the column to local dates.",
             )
+        days[position] = _day(word)
+    first_seen = {day: position for position, day in reversed(days.items())}
+    distinct = dict(sorted((position, day) for day, position in first_seen.items()))
     given = conventions.date_order or conventions.settled
-    trial = Trial.run(words, [given] if given else _likely_orders(words), parse_date)
+    trial = Trial.run(distinct, [given] if given else _likely_orders(distinct), _parse_day)
     if not trial.fitting:
         raise _unreadable(position := trial.misfit(), words[position])
     if (disputed := trial.disputed()) is not None:
         choices = (
-            f"{_iso(parse_date(words[disputed], order))} (--date-order {order})"
+            f"{_iso(_parse_day(days[disputed], order))} (--date-order {order})"
             for order in trial.fitting
         )
         raise AmbiguousCell(disputed, f"{quoted(words[disputed])} could be {' or '.join(choices)}.")
     order = trial.fitting[0]
-    example = next(word for word in words.values() if not is_iso(word))
-    remark = f"{quoted(example)} as {_iso(parse_date(example, order))}"
-    return Reading(trial.numbers(order), order if len(trial.fitting) == 1 else None, remark)
+    number = dict(zip(distinct.values(), trial.numbers(order), strict=True))
+    examples = (f"{quoted(words[at])} as {_iso(number[days[at]])}" for at in unusual)
+    settled = order if len(trial.fitting) == 1 else None
+    return Reading([number[day] for day in days.values()], settled, next(examples, None))
 
 
 def _likely_orders(words: Words) -> tuple[str, ...]:

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3gen.errors import InputError
-from id3gen.tables.coding import Coded, code_type
+from id3gen.tables.coding import Coded, as_coded, code_type, from_array
 
 Connection = duckdb.DuckDBPyConnection
+_MOST_ENUM_VALUES = 50_000  # past this, building the ENUM costs more than coding in Python
 
 
 def connect() -> Connection:
@@ -71,7 +72,7 @@ def fetch(connection: Connection, source: str, expressions: Sequence[str]) -> li
 def fetch_with_codes(
     connection: Connection, source: str, texts: Sequence[str], others: Sequence[str]
 ) -> tuple[list[Coded], list[NDArray[Any]]]:
-    """Text expressions as coded columns, with no Python string for each cell; others as arrays."""
+    """Text expressions as coded columns, without a Python string for each cell where few differ."""
     if not texts:
         return [], fetch(connection, source, others)
     lists = ", ".join(f"list(DISTINCT {text}) AS v{at}" for at, text in enumerate(texts))
@@ -79,11 +80,21 @@ def fetch_with_codes(
     values, coders = [], []
     for at, text in enumerate(texts):
         distinct = f"SELECT v FROM (SELECT unnest(v{at}) AS v FROM found) WHERE v IS NOT NULL"
-        values.append(connection.execute(distinct).fetchnumpy()["v"].tolist())
-        if values[-1]:
-            connection.execute(f"CREATE OR REPLACE TYPE category{at} AS ENUM ({distinct})")
-        code = f"enum_code(CAST({text} AS category{at}))" if values[-1] else "NULL"
+        values.append(
+            connection.execute(f"{distinct} LIMIT {_MOST_ENUM_VALUES + 1}")
+            .fetchnumpy()["v"]
+            .tolist()
+        )
+        if not 0 < len(values[-1]) <= _MOST_ENUM_VALUES:
+            coders.append(text)
+            continue
+        connection.execute(f"CREATE OR REPLACE TYPE category{at} AS ENUM ({distinct})")
+        code = f"enum_code(CAST({text} AS category{at}))"
         width = code_type(len(values[-1])).itemsize
         coders.append(f"coalesce(CAST({code} AS INT{width}), CAST(-1 AS INT{width}))")
     arrays = fetch(connection, source, [*coders, *others])
-    return list(map(Coded, values, arrays)), arrays[len(texts) :]
+    coded = [
+        Coded(distinct, array) if array.dtype.kind == "i" else as_coded(from_array(array))
+        for distinct, array in zip(values, arrays, strict=False)
+    ]
+    return coded, arrays[len(texts) :]

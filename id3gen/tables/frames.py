@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from id3gen.errors import InputError
-from id3gen.tables.coding import Coded, RawColumn, from_array, from_cells
+from id3gen.tables.coding import Coded, RawColumn, as_coded, from_array, from_cells
 from id3gen.tables.table import OnDemand, Table, check_names
 
 
@@ -77,8 +77,11 @@ def _coded(series: nw.Series[Any]) -> RawColumn:
         # pandas takes True for 1, so only text can be trusted to its hashing.
         is_text = set(map(type, values)) <= {str}
         return Coded(values, codes) if is_text else from_cells(native.tolist())
-    if series.implementation.is_pyarrow() and series.dtype == nw.String:
-        encoded = native.dictionary_encode().combine_chunks()
+    if series.implementation.is_pyarrow():
+        if series.dtype == nw.Categorical:
+            return as_coded(_column(_series(native.cast(native.type.value_type))))
+        text = native.cast("large_string") if str(native.type) == "string_view" else native
+        encoded = text.dictionary_encode().combine_chunks()
         return Coded(encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy())
     if series.implementation.is_polars() and series.dtype != nw.Object:
         values = series.drop_nulls().unique(maintain_order=True).to_list()

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from math import isclose
 
-from id3gen.rules.cells import MISSING_WORDS
 from id3gen.tables.dates import is_date
 from id3gen.tables.numerals import is_number, parse_number
 from id3gen.tables.options import DECIMAL_MARKS
@@ -17,6 +16,7 @@ is_total_word = re.compile(
     r"((grand|sub) ?)?(totals?|sum)\W*|(summe|gesamt|totaal|totale|итого|合计|总计|合計)\W*",
     re.IGNORECASE,
 ).fullmatch
+_is_no_value = re.compile(r"|[?]|n/?a|nan|null|none|\\n|-?inf|#.+", re.IGNORECASE).fullmatch
 _is_bracketed = re.compile(r"[-–]|\(.*\)|\[.*\]").fullmatch
 
 
@@ -88,7 +88,7 @@ def looks_like_data(header: Row, body: Sequence[Row]) -> bool:
             numbers.append(parse_number(name, ".") or 0.0)
         elif name in cells:
             repeated += 1
-        elif _is_value(cells[0]) and name.lower() not in MISSING_WORDS:
+        elif _is_value(cells[0]) and not _is_no_value(name):
             return False
     # Numbers that are names, such as years or the 0, 1, 2 that pandas writes, come in order.
     disordered = numbers not in (sorted(numbers), sorted(numbers, reverse=True))
@@ -102,7 +102,7 @@ def is_units_row(row: Row, body: Sequence[Row]) -> bool:
         return False
     units = 0
     for at, cell in enumerate(row):
-        if cell.lower() in MISSING_WORDS:
+        if _is_no_value(cell):
             continue
         cells = cells_below(body[:_GLANCE], at)
         if cells and all(map(_is_value, cells)):

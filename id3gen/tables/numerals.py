@@ -32,6 +32,7 @@ def _digits_pattern(mark: str, groupers: str) -> re.Pattern[str]:
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 is_plain = re.compile(NUMBER_PATTERN).fullmatch
+_SIMPLE = {".": is_plain, ",": re.compile(NUMBER_PATTERN.replace("[.]", ",")).fullmatch}
 # Digits that would lose something as a number: leading zeros, or more than a float holds.
 is_code = re.compile("[+-]?(0[0-9][0-9.]*|[0-9]{16,})").fullmatch
 has_fraction = re.compile(r"[.,]\d*[1-9]").search
@@ -39,10 +40,16 @@ _could_be_thousands = re.compile(r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}").fullmatch
 _find_currency = re.compile(_CURRENCY).search
 
 
-def parse_number(word: str, mark: str) -> float | None:
+def _parts(word: str) -> re.Match[str] | None:
     if len(word) > _LONGEST:
         return None
-    parts = _DRESSED.fullmatch(word if word.isascii() else word.translate(_TYPOGRAPHY))
+    return _DRESSED.fullmatch(word if word.isascii() else word.translate(_TYPOGRAPHY))
+
+
+def parse_number(word: str, mark: str) -> float | None:
+    if _SIMPLE[mark](word):
+        return float(word.replace(",", "."))
+    parts = _parts(word)
     if parts is None or not _DIGITS[mark].fullmatch(parts["digits"]):
         return None
     dressing = parts["before"] + parts["after"]
@@ -56,7 +63,9 @@ def parse_number(word: str, mark: str) -> float | None:
 
 
 def is_number(word: str) -> bool:
-    return any(parse_number(word, mark) is not None for mark in DECIMAL_MARKS)
+    if _SIMPLE["."](word) or _SIMPLE[","](word):
+        return True
+    return bool(_parts(word)) and any(parse_number(word, m) is not None for m in DECIMAL_MARKS)
 
 
 def mark_shown_by(cells: Iterable[object]) -> str | None:

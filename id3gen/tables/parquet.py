@@ -17,6 +17,7 @@ _ARRAY_TYPES = {
 }
 _DAY_TYPES = {"DATE", "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"}
 _COLUMNS_A_QUERY = 100
+_FEW_ROWS = 20_000  # below this, coding text in Python costs less than the queries to avoid it
 
 
 class ParquetFile:
@@ -64,6 +65,7 @@ class _RowRange(Columns):
     def __init__(self, file: ParquetFile, start: int, stop: int) -> None:
         self._file = file
         self._source = f"{file.scan} WHERE file_row_number >= {start} AND file_row_number < {stop}"
+        self._is_short = stop - start < _FEW_ROWS
         self._loaded: dict[int, RawColumn] = {}
         self._texts: dict[int, list[str]] = {}
 
@@ -79,6 +81,8 @@ class _RowRange(Columns):
     def _read(self, positions: Sequence[int]) -> None:
         typed = {at: e for at in positions if (e := _as_array(f"c{at}", self._file.types[at]))}
         texts = {at: f"CAST(c{at} AS VARCHAR)" for at in positions if at not in typed}
+        if self._is_short:
+            typed, texts = typed | texts, {}
         with reporting(self._file.failure):
             coded, arrays = fetch_with_codes(
                 self._file.connection, self._source, list(texts.values()), list(typed.values())

@@ -92,7 +92,7 @@ def labels_for(table: Table, target: Target) -> Rows | None:
             except BadCell:
                 positions.append(UNKNOWN_LABEL)
                 continue
-            label = int(cell) if isinstance(cell, int | np.integer) else float(number)
+            label = int(cell) if isinstance(cell, int | np.int64 | np.uint64) else float(number)
             positions.append(places.get(label, UNKNOWN_LABEL) if label == label else MISSING_LABEL)
     return np.array([*positions, MISSING_LABEL], np.intp).take(cells.codes)
 

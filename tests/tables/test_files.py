@@ -10,8 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from id3gen import InputError, limits
+from id3gen.rules.values import Feature
 from id3gen.tables import formats, read_table
 from id3gen.tables.packed import PackedColumns
+from id3gen.tables.scoring import columns_for
 from id3gen.tables.training import prepare
 from tests.support import TENNIS, run
 from tests.tables.samples import TENNIS_ROWS, as_csv, cells_of, workbook, write
@@ -25,7 +27,7 @@ AS_WRITTEN = {
     "a row may repeat the header where its cells are data": "x,y,z\nx,y,z\nx,q,r\np,q,r\n",
     "Total may be a brand": "brand,litres,paid\nShell,4,yes\nTotal,9,no\n",
     "Total over numbers that it does not sum": "brand,litres\nShell,4\nEsso,5\nTotal,7\n",
-    "a first row of missing numbers": "a,b,c\nNA,?,\n1,2,3\n4,5,6\n",
+    "a first row of missing numbers": "a,b,c\n#N/A,NULL,\n1,2,3\n4,5,6\n",
     "a first row of unseen words": "a,b,c\nu,v,w\n" + "p,q,r\n" * 9,
     "an inch mark": 'size,b\n5" nail,1\n6" nail,2\n',
     "one column": "a\nx|y\nz\nw\nv\nu\n",
@@ -263,3 +265,17 @@ def test_parquet_types(tmp_path):
         [0.10000000149011612, None],
         [datetime(1969, 12, 31).date(), None],
     ]
+
+
+def test_long_parquet_text_columns_of_any_variety(tmp_path):
+    rows = range(60_000)
+    columns = {
+        "none": pa.array([None] * len(rows), pa.string()),
+        "few": [[None, "a", "A", "it's"][row % 4] for row in rows],
+        "some": [f"k{row % 300}" for row in rows],
+        "many": [f"k{row}" if row else None for row in rows],
+    }
+    pq.write_table(table := pa.table(columns), tmp_path / "t.parquet")
+    features = [Feature(name, "text") for name in columns]
+    found = columns_for(read_table(tmp_path / "t.parquet"), features)
+    assert {name: column.tolist() for name, column in found.items()} == table.to_pydict()

@@ -6,6 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from id3gen import InputError, limits
@@ -110,6 +111,8 @@ def test_numbers_as_categories_stay_numbers(cells):
 
 def test_frame_traps():
     assert typed(pd.Series([True, 1, "a"], dtype=object))[1] == ["true", "1", "a"]
+    assert typed([np.array([1, 2]), [3]])[1] == ["[1 2]", "[3]"]
+    assert typed(pa.chunked_array([["a", None]], pa.string_view()))[1] == ["a", None]
     assert typed(pl.Series([1.5, float("nan"), None]))[1] == [1.5, None, None]
     assert typed(pd.Series(pd.Categorical([3, 1, 3], [1, 2, 3])))[0].values == (1, 3)
     frame = pd.DataFrame({"void": [None, None], "a": ["p", "q"], "y": ["u", "v"]})
