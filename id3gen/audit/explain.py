@@ -106,6 +106,9 @@ def _evidence(rule: Rule) -> str:
 
 def explain(ruleset: RuleSet, row: Mapping[Any, object]) -> Explanation:
     """Find the deciding rule for a row of raw cells, and why each earlier rule does not apply."""
+    if not hasattr(row, "keys"):
+        raise InputError('a row maps column names to cells, such as {"home": "rent"}.')
+    row = dict(row)  # a pandas Series has keys, but iterates over its cells
     cells, columns, faults = _read(ruleset, row)
     interpreter = Interpreter(ruleset)
 

@@ -56,8 +56,8 @@ class _Reach:
             return
         if not rule.when:
             message = (
-                f"{printable(rule.id)} has no conditions, so it takes every row and no rule after it can "
-                "fire. Give it some, or make it the last rule."
+                f"{printable(rule.id)} has no conditions, so it takes every row and no rule "
+                "after it can fire. Give it some, or make it the last rule."
             )
             yield Finding("error", "catch-all", message, rule.line, rule)
             return

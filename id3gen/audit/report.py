@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -100,6 +101,7 @@ def _render(template: str, ruleset: RuleSet, audit: "Audit | None", most_rules: 
         "data": data,
         "table": data and printable(PurePath(data.source).name),
         "matrix": data and data.confusion and _matrix(data.confusion),
+        "once": cache(lambda macro, *arguments: macro(*arguments)),  # trees repeat their tests
         "colour": {label: at % _COLOURS for at, label in enumerate(ruleset.target.labels)},
     }
     helpers = counted, is_borrowed, percent, printable, show_value, words

@@ -1,4 +1,4 @@
-"""id3gen audit, id3gen diff and id3gen explain."""
+"""The `audit`, `diff` and `explain` commands."""
 
 import argparse
 from typing import TYPE_CHECKING, Any
@@ -64,7 +64,7 @@ def _add_search_options(parser: argparse.ArgumentParser) -> None:
 
 
 def audit(options: argparse.Namespace) -> int:
-    """check a rule file, alone or against a table
+    """Check a rule file, alone or against a table.
 
     Finds rules that can never fire, mistyped values and labels that their counts contradict.
     With a table, it measures each rule beside its training figures. Exits 1 on an error.
@@ -116,7 +116,7 @@ def _update(result: "Audit", options: argparse.Namespace) -> str:
 
 
 def diff(options: argparse.Namespace) -> int:
-    """compare two rule files by meaning
+    """Compare two rule files by meaning.
 
     Either both give every possible row the same label (exit 0), or it lists the kinds of row
     that change, each with an example (exit 1).
@@ -132,7 +132,7 @@ def diff(options: argparse.Namespace) -> int:
 
 
 def explain(options: argparse.Namespace) -> int:
-    """say why one row gets its answer
+    """Say why one row gets its answer.
 
     Gives the deciding rule, its evidence, and why each earlier rule does not apply.
     """

@@ -1,4 +1,4 @@
-"""id3gen show and id3gen schema."""
+"""The `show` and `schema` commands."""
 
 import argparse
 
@@ -44,7 +44,7 @@ def share(text: str) -> float:
 
 
 def show(options: argparse.Namespace) -> int:
-    """print the rules as IF-THEN text, a table or a tree"""
+    """Print the rules as IF-THEN text, a table or a tree."""
     from id3gen.audit import diagrams, listing, structure
     from id3gen.rules.loading import load_rules
 
@@ -69,7 +69,7 @@ def show(options: argparse.Namespace) -> int:
 
 
 def schema(options: argparse.Namespace) -> int:
-    """print the JSON Schema of the rule file, for editors"""
+    """Print the JSON Schema of the rule file, for editors."""
     from importlib.resources import files
 
     say((files("id3gen.rules") / "rules.schema.json").read_text(encoding="utf-8").rstrip())

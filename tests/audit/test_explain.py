@@ -59,6 +59,14 @@ def test_an_unreadable_cell_is_an_error_only_where_the_answer_depends_on_it():
         explain(ruleset, {"x": "many", "home": "rent"})
 
 
+def test_a_row_may_be_a_series_but_not_a_list():
+    import pandas
+
+    assert explain(rules("x: 1 => a"), pandas.Series({"X": 1})).rule == "R1"
+    with pytest.raises(InputError, match="maps column names"):
+        explain(rules("x: 1 => a"), [1])
+
+
 def test_names_and_values_may_hold_the_equals_sign(tmp_path):
     path = tmp_path / "rules.yaml"
     path.write_text(rules_text("a=b: <=5 => a", header=HEADER.replace("home:", "a=b:")))
