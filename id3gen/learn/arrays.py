@@ -28,12 +28,14 @@ def run_lengths(starts: Ints, total: int) -> Ints:
 
 
 def run_starts(lengths: Ints) -> Ints:
-    return lengths.cumsum() - lengths
+    starts: Ints = lengths.cumsum() - lengths
+    return starts
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """Every position in the given runs, one run after another."""
-    return (starts - run_starts(lengths)).repeat(lengths) + np.arange(lengths.sum())
+    positions: Ints = np.arange(lengths.sum()) + (starts - run_starts(lengths)).repeat(lengths)
+    return positions
 
 
 def first_best(scores: Floats, starts: Ints, tolerance: Floats) -> Ints:

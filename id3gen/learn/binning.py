@@ -71,7 +71,7 @@ class Numbers:
         if self._steps is not None:
             weights = np.bincount(self._steps, self._units).astype(np.int64)
             present = np.flatnonzero(weights)
-            return present + self._low, weights[present]
+            return np.add(present, self._low, dtype=np.float64), weights[present]
         if self._units is None:
             return np.sort(self.numbers).astype(np.float64, copy=False), None
         order = self.numbers.argsort()
@@ -89,7 +89,7 @@ class Numbers:
 
         if self._steps is not None:
             table = searched(np.arange(self._high - self._low + 1) + self._low)
-            if table[-1] == len(table):
+            if (table == np.arange(1, len(table) + 1)).all():
                 return np.add(self._steps, 1, dtype=kind)
             return table.take(self._steps)
         if len(self.numbers) < _CELLS // 4 or not self._high - self._low > 1e-300:
@@ -110,7 +110,8 @@ class Numbers:
     def _cells(self, numbers: NDArray[Any]) -> Ints:
         cells = np.subtract(numbers, self._low, dtype=np.float64)
         cells *= (_CELLS - 1) / (self._high - self._low)
-        return np.fmin(cells, _CELLS, out=cells).astype(np.int64)  # NaN goes to the last
+        np.fmin(cells, _CELLS, out=cells)  # NaN goes to the last
+        return np.asarray(cells, dtype=np.int64)
 
 
 def _slice_of(numbers: Floats, low: Floats | float, high: Floats | float) -> Ints:

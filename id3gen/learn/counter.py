@@ -107,7 +107,7 @@ class Counter:
             keys = self._keys.take(keys, axis=0).reshape(len(rows), -1)
             keys = keys.compress(keys[0] < self._key_count, axis=1)
         span = len(nodes) * self._key_count
-        firsts = np.arange(0, span, self._key_count, np.int32 if span < 2**31 else np.int64)
+        firsts = np.arange(0, span, self._key_count).astype(np.int32 if span < 2**31 else np.int64)
         flat = np.add(keys, firsts.repeat(list(map(len, rows_of)))[:, None], dtype=firsts.dtype)
         flat = flat.ravel()
         weights = None if self._units is None else self._units[rows].repeat(self._axis_count)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from id3gen.learn.conditions import Path, extended
 from id3gen.learn.tree import Counts, Node
-from id3gen.rules.values import Between, Condition, NoneOf, OneOf
+from id3gen.rules.values import Between, Condition, NoneOf, OneOf, named_values
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,8 +18,8 @@ class Draft:
     fallback: bool = False
 
 
-def extract(root: Node) -> list[Draft]:
-    """The tree's rules. `rows` is right where a row is one unit.
+def extract(root: Node, *, negating: bool) -> list[Draft]:
+    """The tree's rules. `rows` is right where a row is one unit. `negating` allows `not`.
 
     A fallback follows its node's leaves, and is written only where a row can leave the tree at
     that node and would get another label from the rules after it.
@@ -36,12 +36,27 @@ def extract(root: Node) -> list[Draft]:
             drafts.append(Draft(when, node.label, node.counts, sum(node.counts.values())))
             continue
         tests = [child.condition for child in node.children if child.condition is not None]
+        if negating:
+            tests = _longest_negated(path, tests)
         if node is root or (node.label != otherwise and _can_leave(path, tests)):
             pending.append(Draft(when, node.label, node.counts, fallback=node is not root))
             otherwise = node.label
         for child, test in zip(reversed(node.children), reversed(tests), strict=True):
             pending.append((child, extended(path, test), otherwise))
     return drafts
+
+
+def _longest_negated(path: Path, tests: list[Condition]) -> list[Condition]:
+    """Write one child's categories as "none of its siblings'", if its rules become shorter."""
+    known = path.get(tests[0].feature)
+    if isinstance(known, OneOf) or not all(isinstance(test, OneOf) for test in tests):
+        return tests
+    longest = max(tests, key=lambda test: len(named_values(test)))
+    others = [value for test in tests if test is not longest for value in named_values(test)]
+    if len(others) + len(named_values(known) if known else ()) >= len(named_values(longest)):
+        return tests
+    negated = NoneOf(longest.feature, tuple(sorted(others)), longest.or_missing)
+    return [negated if test is longest else test for test in tests]
 
 
 def _can_leave(path: Path, tests: list[Condition]) -> bool:

@@ -28,7 +28,7 @@ class _Pieces:
         wide = self.lows < self.highs
         if len(wide) + wide.sum() <= bins:
             return wide
-        return wide & (self.weights > self.weights.sum() // BINS)
+        return wide & (self.weights > int(self.weights.sum()) // BINS)
 
     def replacing(self, cut: Flags, by: "_Pieces") -> "_Pieces":
         lows = np.concatenate([self.lows[~cut], by.lows])

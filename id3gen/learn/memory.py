@@ -1,12 +1,12 @@
 """The source of counts for a table in memory."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
 
 import numpy as np
 
-from id3gen.learn.arrays import Ints, run_starts, spans
+from id3gen.learn.arrays import Flags, Ints, run_starts, spans
 from id3gen.learn.binning import Bins, Numbers, slices_by_label, text_bins
 from id3gen.learn.counter import Counter
 from id3gen.learn.counts import (
@@ -48,6 +48,9 @@ class MemorySource:
             self._totals = Totals(rows, by_label, unit, float(weights.min()), whole)
         self._rows: dict[Node, Rows] = {}
         self._bins: dict[Axis, Bins] = {}
+        self._looked_up: dict[tuple[Node, Axis], Bins] = {}
+        self._axes: dict[str, Axis] = {}
+        self._branch_of_bin = lru_cache(1024)(_branch_of_bin)
         self._counters: dict[Grid, Counter] = {}
 
     @cached_property
@@ -80,10 +83,12 @@ class MemorySource:
             width = len(self.target.labels)
             self._counters[grid] = Counter(grid, bins, self._labels, width, self._units)
         if nodes[0].parent is None:
+            self._axes = {axis.feature.name: axis for axis in grid.axes}
             self._rows = {nodes[0]: np.arange(len(self._labels))}
         else:
             parents = dict.fromkeys(node.parent for node in nodes if node.parent is not None)
-            self._rows = dict(pair for parent in parents for pair in self._divide(parent, grid))
+            self._rows = dict(pair for parent in parents for pair in self._divide(parent))
+        self._looked_up = {}
         return self._counters[grid].tally(nodes, self._rows)
 
     def _bins_of(self, axis: Axis) -> Bins:
@@ -95,16 +100,14 @@ class MemorySource:
                 self._bins[axis] = self._numbers[axis.feature.name].bins(axis)
         return self._bins[axis]
 
-    def _divide(self, node: Node, grid: Grid) -> Iterator[tuple[Node, Rows]]:
+    def _divide(self, node: Node) -> Iterator[tuple[Node, Rows]]:
         rows = self._rows[node]
         tests = [child.condition for child in node.children if child.condition is not None]
-        axis = grid.axes[grid.position[tests[0].feature]]
+        axis = self._axes[tests[0].feature]
         if isinstance(first := tests[0], Between) and first.high is not None:
-            numbers = self._numbers[first.feature].numbers.take(rows)
-            end = np.float64(as_number(first.high))
-            right = numbers > end if first.or_missing else ~(numbers <= end)
+            right = self._above(node, axis, as_number(first.high), not first.or_missing)
         else:
-            branch = _branch_of_bin(axis, tests).take(self._bins[axis].take(rows))
+            branch = self._branch_of_bin(axis, tuple(tests)).take(self._bins[axis].take(rows))
             if len(tests) > 2:
                 order = branch.argsort(kind="stable")
                 starts = branch.searchsorted(
@@ -116,23 +119,35 @@ class MemorySource:
             right = branch.view(bool)
         return zip(node.children, (rows.compress(~right), rows.compress(right)), strict=True)
 
+    def _bins_in(self, node: Node, axis: Axis) -> Bins:
+        """Bins are an eighth the size of numbers, so far quicker to gather for scattered rows."""
+        if (bins := self._looked_up.get((node, axis))) is None:
+            bins = self._looked_up[node, axis] = self._bins[axis].take(self._rows[node])
+        return bins
+
+    def _above(self, node: Node, axis: Axis, end: float, or_missing: bool) -> Flags:
+        bins, at = self._bins_in(node, axis), int(axis.highs.searchsorted(end))
+        above = bins > at
+        if axis.lows[at] <= end:
+            unsure = (bins == at + 1).nonzero()[0]
+            numbers = self._numbers[axis.feature.name].numbers.take(self._rows[node][unsure])
+            above[unsure] = numbers > np.float64(end)
+        return above | (bins == MISSING_BIN) if or_missing else above
+
     def zoom(self, nodes: Sequence[Node], windows: Sequence[Window]) -> Slices:
         found_rows, found_numbers = [], []
-        for (name, node), group in groupby(windows, lambda window: (window.feature, window.node)):
-            rows = self._rows[nodes[node]]
-            numbers = self._numbers[name].numbers.take(rows)
-            for window in group:
-                inside = ((numbers >= window.low) & (numbers <= window.high)).nonzero()[0]
-                found_rows.append(rows[inside])
-                found_numbers.append(numbers[inside])
-        rows = np.concatenate(found_rows)
-        return slices_by_label(
-            np.arange(len(windows)).repeat(list(map(len, found_rows))),
-            np.concatenate(found_numbers, dtype=np.float64),
-            self._labels[rows],
-            np.ones_like(rows) if self._units is None else self._units[rows],
-            np.array([(window.low, window.high) for window in windows]),
-        )
+        for name, low, _, at in windows:
+            node, axis = nodes[at], self._axes[name]
+            own_bin = int(axis.highs.searchsorted(low)) + 1  # a window lies within one
+            found_rows.append(self._rows[node].compress(self._bins_in(node, axis) == own_bin))
+            found_numbers.append(self._numbers[name].numbers.take(found_rows[-1]))
+        window = np.arange(len(windows)).repeat(list(map(len, found_rows)))
+        numbers = np.concatenate(found_numbers, dtype=np.float64)
+        ends = np.array([(each.low, each.high) for each in windows])
+        inside = (numbers >= ends[:, 0][window]) & (numbers <= ends[:, 1][window])
+        rows = np.concatenate(found_rows)[inside]
+        units = np.ones_like(rows) if self._units is None else self._units[rows]
+        return slices_by_label(window[inside], numbers[inside], self._labels[rows], units, ends)
 
     def sample(self, quotas: Sequence[int]) -> Dataset:
         rows = self._totals.rows

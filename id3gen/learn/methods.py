@@ -1,28 +1,48 @@
 """The learning methods: from a source of counts to a rule set."""
 
-from dataclasses import dataclass
-from math import inf
+from dataclasses import dataclass, field
+from math import fsum
 
+from id3gen.errors import counted
+from id3gen.learn.compact import select
 from id3gen.learn.counts import CountSource
-from id3gen.learn.extraction import extract
+from id3gen.learn.extraction import Draft, extract
 from id3gen.learn.grid import lay_grid
-from id3gen.learn.growth import Grower
+from id3gen.learn.growth import Grower, until_pure, while_paying
 from id3gen.learn.memory import MemorySource
 from id3gen.learn.options import LearnOptions
+from id3gen.learn.pruning import keep_strongest, prune, split_gain
+from id3gen.learn.shaping import shape
 from id3gen.learn.splits import Style
-from id3gen.learn.statistics import publish, recount, training_accuracy
+from id3gen.learn.statistics import publish, recount, training_accuracy, training_errors
+from id3gen.learn.tree import Node
 from id3gen.learn.weighting import Weighting
 from id3gen.rules.columns import Dataset
 from id3gen.rules.values import RuleSet
+
+SHORT_RULES = 8
+SHORT_CONDITIONS = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Learned:
     ruleset: RuleSet
     method: str  # the one really used, never "auto"
-    importances: dict[str, float]  # each feature's share of the information that the rules use
+    importances: dict[str, float]  # for every feature; they add up to 1 if any is tested
     training_accuracy: float
     notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Result:
+    method: str
+    drafts: list[Draft]
+    merits: dict[str, float]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def tested(self) -> set[str]:
+        return {condition.feature for draft in self.drafts for condition in draft.when}
 
 
 def learn(dataset: Dataset, options: LearnOptions) -> Learned:
@@ -33,10 +53,90 @@ def learn_from(source: CountSource, options: LearnOptions) -> Learned:
     totals = source.totals()
     weighting = Weighting.of(totals, source.target, options.class_weight)
     grower = Grower(source, lay_grid(source, int(totals.rows.sum())), weighting)
-    style = Style("each", charged=False, criterion=options.criterion or "gain")
-    drafts = extract(grower.grow(style, lambda node: -inf, options.max_depth))
+    method = {"id3": _id3, "pruned": _pruned, "compact": _compact, "auto": _auto}[options.method]
+    result = method(grower, options)
+    merits = {name: max(result.merits.get(name, 0), 1e-9) for name in result.tested}
+    total = fsum(merits.values()) or 1
+    return Learned(
+        publish(result.drafts, source, weighting),
+        result.method,
+        {feature.name: merits.get(feature.name, 0) / total for feature in source.features},
+        training_accuracy(result.drafts, weighting),
+        [*_weight_notes(weighting), *result.notes, *_limit_notes(result, options)],
+    )
+
+
+def _id3(grower: Grower, options: LearnOptions) -> _Result:
+    style = Style("each", False, options.criterion or "gain", _least(grower.weighting, options))
+    return _tree_rules("id3", grower.grow(style, until_pure, options.max_depth), grower, options)
+
+
+def _pruned(grower: Grower, options: LearnOptions) -> _Result:
+    style = Style("either", True, options.criterion or "gain", _least(grower.weighting, options))
+    root = grower.grow(style, while_paying(grower.weighting, bar=0), options.max_depth)
+    prune(root)
+    return _tree_rules("pruned", root, grower, options)
+
+
+def _compact(grower: Grower, options: LearnOptions) -> _Result:
+    selection = select(grower, options)
+    drafts = shape(selection.drafts, grower.source, grower.weighting, options)
+    notes = []
+    if selection.sampled is not None:
+        notes.append(
+            f"The rules were selected on a sample of {counted(selection.sampled, 'row')}. "
+            "Their thresholds and statistics come from all rows."
+        )
+    return _Result("compact", drafts, selection.merits, notes)
+
+
+def _auto(grower: Grower, options: LearnOptions) -> _Result:
+    """Rules that do not overlap are easier to read, so a short tree wins if it is as good."""
+    listed = _compact(grower, options)
+    if not _is_short(listed):
+        return listed
+    tree = _pruned(grower, options)
+    tree_errors, list_errors = (training_errors(r.drafts, grower.weighting) for r in (tree, listed))
+    # A feature that the list did without is most likely fitting noise, unless it explains much.
+    allowed = list_errors if tree.tested <= listed.tested else list_errors / 2
+    return tree if _is_short(tree) and tree_errors <= allowed else listed
+
+
+def _is_short(result: _Result) -> bool:
+    sizes = [len(draft.when) for draft in result.drafts if draft.when and not draft.fallback]
+    return len(sizes) <= SHORT_RULES and sum(sizes) <= SHORT_CONDITIONS
+
+
+def _least(weighting: Weighting, options: LearnOptions) -> float:
+    """`min_support` as evidence. With weights this only guides growth; `shape` counts rows."""
+    return (options.min_support or 0) * weighting.total / int(weighting.totals.rows.sum())
+
+
+def _tree_rules(method: str, root: Node, grower: Grower, options: LearnOptions) -> _Result:
+    weighting = grower.weighting
+    if options.max_rules is not None:
+        keep_strongest(root, options.max_rules, weighting)
+    drafts = extract(root, negating=method != "id3")
+    if options.limits_rules:
+        drafts = shape(drafts, grower.source, weighting, options)
+    elif not weighting.units_are_rows:
+        drafts = recount(drafts, grower.source)
+    merits: dict[str, float] = {}
+    for node in root.walk():
+        if node.children and (test := node.children[0].condition) is not None:
+            merits[test.feature] = merits.get(test.feature, 0) + split_gain(node, weighting)
+    return _Result(method, drafts, merits)
+
+
+def _weight_notes(weighting: Weighting) -> list[str]:
+    if not weighting.repeats:
+        return ["The row weights are taken as relative: they do not add to the evidence."]
     if not weighting.units_are_rows:
-        drafts = recount(drafts, source)
-    importances = {feature.name: 0.0 for feature in source.features}
-    accuracy = training_accuracy(drafts, weighting)
-    return Learned(publish(drafts, source, weighting), "id3", importances, accuracy, [])
+        return ["The row weights are whole numbers, and are taken as counts of identical rows."]
+    return []
+
+
+def _limit_notes(result: _Result, options: LearnOptions) -> list[str]:
+    if len(result.drafts) > 1 or not (options.min_support or options.min_confidence):
+        return []
+    return ["No rule was found that reaches the minimum support and confidence."]

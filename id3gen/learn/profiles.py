@@ -55,7 +55,7 @@ class Profiles:
     def weigh(self, counts: Ints, owner: Ints | slice = slice(None)) -> Floats:
         """Counts as evidence. `owner` is each column's profile."""
         if self._factor is not None:
-            return counts * self._factor
+            return np.multiply(counts, self._factor, dtype=np.float64)
         return counts * self.evidence[self.labels[:, owner]]
 
     def take(self, chosen: Ints) -> "Profiles":

@@ -4,8 +4,9 @@ A feature with many values, or many places to cut, finds some gain by chance. Ou
 textbook method each split is therefore charged the bits that it takes to describe it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import log2
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,10 @@ from id3gen.learn.counts import Grid
 from id3gen.learn.cuts import TOLERANCE, Cutter
 from id3gen.learn.impurity import bits, gini, x_log_x
 from id3gen.learn.profiles import Profiles
+
+# With fewer rows than this for each category, their order by label share is mostly chance, so
+# grouping them is not clearly better than giving each its branch.
+_ROWS_TO_GROUP = 10
 
 
 @dataclass(frozen=True)
@@ -44,14 +49,24 @@ class Splits:
 
 
 def score(profiles: Profiles, grid: Grid, style: Style) -> Splits:
-    ordered = grid.ordered[profiles.axis]
-    if ordered.all() or style.categories == "two sets":
+    splits = _by_shape(profiles, grid.ordered[profiles.axis], style)
+    if not style.charged:
+        return splits
+    return replace(splits, surplus=splits.surplus - log2(len(grid.axes)))  # to name the feature
+
+
+def _by_shape(profiles: Profiles, ordered: Flags, style: Style) -> Splits:
+    each = ~ordered & (style.categories != "two sets")
+    if style.categories == "either":
+        each &= profiles.total_weights.sum(axis=0) < _ROWS_TO_GROUP * profiles.lengths
+    if not each.any():
         return _in_two(profiles, ordered, style)
     many = _one_branch_each(profiles, style)
-    if style.categories == "each" and not ordered.any():
+    if style.categories == "each" and each.all():
         return many
     two = _in_two(profiles, ordered | (style.categories == "each"), style)
-    each = ~ordered if style.categories == "each" else ~ordered & (many.gain > two.gain)
+    if style.categories == "either":
+        each &= many.gain > two.gain
     return Splits(
         np.where(each, many.gain, two.gain),
         np.where(each, many.surplus, two.surplus),
@@ -74,7 +89,7 @@ def best_by_node(profiles: Profiles, splits: Splits, style: Style) -> Ints:
         competing = merit >= average.repeat(run_lengths(starts, len(merit))) - TOLERANCE
         merit = np.where(competing, splits.gain / np.maximum(splits.spread, 1e-9), -np.inf)
     best = first_best(merit, starts, np.full(len(starts), TOLERANCE))
-    return best[np.isfinite(merit[best])]
+    return best.compress(np.isfinite(merit[best]))
 
 
 def _in_two(profiles: Profiles, ordered: Flags, style: Style) -> Splits:

@@ -34,6 +34,12 @@ def training_accuracy(drafts: Sequence[Draft], weighting: Weighting) -> float:
     return right / int(weighting.totals.weights.sum())
 
 
+def training_errors(drafts: Sequence[Draft], weighting: Weighting) -> float:
+    """The evidence that the rules get wrong."""
+    weighed = ((weighting.weigh(draft.counts), draft.label) for draft in drafts if draft.rows)
+    return fsum(w for weights, then in weighed for label, w in weights.items() if label != then)
+
+
 def publish(drafts: Sequence[Draft], source: CountSource, weighting: Weighting) -> RuleSet:
     labels = source.target.labels
     factors = weighting.shown.tolist()

@@ -18,6 +18,8 @@ class Node:
 
     counts: Counts
     label: int
+    weight: float  # as evidence
+    right: float  # the part of `weight` that has the label
     parent: "Node | None" = field(default=None, repr=False)
     condition: Condition | None = None
     depth: int = 0

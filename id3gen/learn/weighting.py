@@ -21,7 +21,7 @@ from id3gen.rules.spelling import identity
 from id3gen.rules.values import Target
 
 LIGHTEST_REPEAT = 100  # whole weights that all exceed this are amounts, not counts of rows
-_TIE = 1 - 1e-12
+TIE = 1 - 1e-12
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,11 @@ class Weighting:
         return bool((self.totals.rows == self.totals.weights).all())
 
     @cached_property
+    def total(self) -> float:
+        """The evidence in the whole table."""
+        return fsum(self.totals.weights * self.evidence)
+
+    @cached_property
     def _evidence(self) -> list[float]:
         return list(self.evidence.tolist())
 
@@ -63,17 +68,12 @@ class Weighting:
         factors = self._evidence
         return {label: count * factors[label] for label, count in counts.items()}
 
-    def weight_and_right(self, node: Node) -> tuple[float, float]:
-        """A node's evidence: all of it, and that for its label."""
-        weights = self.weigh(node.counts)
-        return fsum(weights.values()), weights[node.label]
-
     def leaders(self, counts: Counts) -> list[int]:
         """The labels of greatest weight."""
         if len(counts) == 1:
             return list(counts)
         weights = self.weigh(counts)
-        enough = max(weights.values()) * _TIE
+        enough = max(weights.values()) * TIE
         return [label for label, weight in weights.items() if weight >= enough]
 
     def majority(self, counts: Counts, parent: Node | None) -> int:
@@ -86,7 +86,8 @@ class Weighting:
 
     def root(self) -> Node:
         counts = {label: n for label, n in enumerate(self.totals.weights.tolist()) if n}
-        return Node(counts, self.majority(counts, None))
+        label = self.majority(counts, None)
+        return Node(counts, label, self.total, self.weigh(counts)[label])
 
 
 def _repeats(totals: Totals) -> bool:

@@ -1,0 +1,53 @@
+"""Candidate rules: the path to each node of a tree, without its idle tests."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from id3gen.learn.bitsets import Bits, all_but_one
+from id3gen.learn.pruning import pessimistic_errors
+from id3gen.learn.ranking import Clause
+from id3gen.learn.tree import Node
+from id3gen.learn.vocabulary import Vocabulary
+
+_BATCH_WORDS = 2**17
+
+
+def candidates_of(nodes: Iterable[Node], vocabulary: Vocabulary) -> list[Clause]:
+    """`nodes` are those below the roots, with parents before their children."""
+    paths: dict[Node | None, Clause] = {}
+    for node in nodes:
+        assert node.condition is not None
+        above = paths[node.parent].tests if node.parent in paths else ()
+        paths[node] = Clause(vocabulary.joined(above, vocabulary.of(node.condition)), node.label)
+    return _generalised(paths.values(), vocabulary)
+
+
+def _generalised(clauses: Iterable[Clause], vocabulary: Vocabulary) -> list[Clause]:
+    """Drop each clause's least useful test while its pessimistic error rate does not rise."""
+    by_length: dict[int, dict[Clause, None]] = {}
+    for clause in clauses:
+        by_length.setdefault(len(clause.tests), {})[clause] = None
+    bits = np.array(vocabulary.rows)
+    done: list[Clause] = []
+    for length in range(max(by_length, default=0), 1, -1):
+        waiting = list(by_length.get(length, ()))
+        step = _BATCH_WORDS // (length * bits.shape[1]) + 1
+        for start in range(0, len(waiting), step):
+            batch = waiting[start : start + step]
+            for clause, at in zip(batch, _droppable(batch, bits, vocabulary), strict=True):
+                if at == length:
+                    done.append(clause)
+                else:
+                    by_length.setdefault(length - 1, {})[clause.without(at)] = None
+    return [*by_length.get(1, ()), *reversed(done)]
+
+
+def _droppable(clauses: list[Clause], bits: Bits, vocabulary: Vocabulary) -> list[int]:
+    """For clauses of one length, the test to drop; their length, where it is best to drop none."""
+    layout = vocabulary.layout
+    covers = all_but_one(bits[np.array([clause.tests for clause in clauses]).T], layout.everything)
+    weight = layout.weigh(covers)
+    covers &= layout.of_label[[clause.label for clause in clauses]]
+    rates = pessimistic_errors(weight, weight - layout.weigh(covers)) / np.maximum(weight, 1e-9)
+    return list(rates.round(12).argmin(axis=0).tolist())

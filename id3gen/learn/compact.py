@@ -1,0 +1,146 @@
+"""The compact method: a short ordered list, selected from the paths of a tree.
+
+The tree is grown on the whole table, so its thresholds are exact. The selection is made on a
+bounded sample, and the caller counts the statistics on the whole table again.
+"""
+
+from dataclasses import dataclass, replace
+from math import log2
+
+import numpy as np
+
+from id3gen import progress
+from id3gen.learn.arrays import Ints
+from id3gen.learn.bitsets import count
+from id3gen.learn.candidates import candidates_of
+from id3gen.learn.extraction import Draft
+from id3gen.learn.growth import Grower, until_pure, while_paying
+from id3gen.learn.memory import MemorySource
+from id3gen.learn.options import LearnOptions
+from id3gen.learn.pruning import worthwhile
+from id3gen.learn.ranking import Clause, Ranking
+from id3gen.learn.search import Search
+from id3gen.learn.splits import Style
+from id3gen.learn.tree import Node
+from id3gen.learn.vocabulary import Vocabulary
+from id3gen.rules.columns import Dataset, Rows
+from id3gen.rules.values import Condition
+
+SAMPLE_ROWS = 65_536
+_SMALL_TABLE = 5_000  # up to here, there is time for full trees and a second round
+_MOST_NODES = 4_000
+_CANDIDATE_BAR = -3.0  # a split that nearly pays may still hold a good rule
+_PRICE = 0.8
+_LEAST_ERROR_BITS = 1.5
+_PRIOR_ERRORS = 5  # a few rows without an error do not show that a table has no noise
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    drafts: list[Draft]
+    merits: dict[str, float]  # by feature: the errors that its tests prevent
+    sampled: int | None = None  # the rows in the sample, where that is not the whole table
+
+
+def select(grower: Grower, options: LearnOptions) -> Selection:
+    weighting = grower.weighting
+    is_small = weighting.total <= _SMALL_TABLE
+    demand = until_pure if is_small else while_paying(weighting, _CANDIDATE_BAR)
+    style = Style("two sets", charged=True, criterion=options.criterion or "gain")
+    root = grower.grow(style, demand, options.max_depth)
+    if not root.children:
+        return Selection([Draft((), root.label, root.counts)], {})
+    progress.report("Choosing the rules")
+    sample = grower.source.sample(_quotas(weighting.totals.rows))
+    price = _price(root, grower)
+
+    def searched(trees: list[Node]) -> tuple[Vocabulary, Search, Ranking]:
+        nodes = [node for tree in trees for node in tree.walk() if node is not tree]
+        nodes.sort(key=lambda node: -node.weight)
+        del nodes[_MOST_NODES:]
+        conditions = [node.condition for node in nodes if node.condition is not None]
+        vocabulary = Vocabulary(conditions, grower.grid, sample, weighting)
+        search = Search(vocabulary, candidates_of(nodes, vocabulary), price, options)
+        return vocabulary, search, search.best()
+
+    vocabulary, search, ranking = searched([root])
+    if is_small and (rules := len(ranking.clauses) - 1):
+        # The later rules of a list see only the rows that the earlier ones leave. A tree grown
+        # on just those rows offers paths that the first tree had no reason to take.
+        left = [ranking.layout.rows_in(ranking.reaching[at]) for at in {(rules + 1) // 2, rules}]
+        growers = (_on_part(grower, sample, rows) for rows in left if len(rows))
+        others = [each.grow(style, demand, options.max_depth) for each in growers]
+        vocabulary, search, ranking = searched([root, *others])
+    ranking = _without_idle_missing(ranking, search, vocabulary)
+    drafts = [Draft(_conditions(c, vocabulary), c.label, root.counts) for c in ranking.clauses]
+    sampled = len(sample.labels) if weighting.totals.rows.sum() > SAMPLE_ROWS else None
+    return Selection(drafts, _merits(ranking, vocabulary), sampled)
+
+
+def _quotas(rows: Ints) -> list[int]:
+    """Equal shares of the sample. What rare labels cannot fill goes to the others."""
+    ascending = np.sort(rows)
+    shares = (SAMPLE_ROWS - (ascending.cumsum() - ascending)) // np.arange(len(rows), 0, -1)
+    exceeded = shares[shares < ascending]
+    return list(np.minimum(rows, exceeded[0] if len(exceeded) else SAMPLE_ROWS).tolist())
+
+
+def _price(root: Node, grower: Grower) -> float:
+    """The errors that a bit of description must save: about one over the bits in an error.
+
+    An error takes many bits to point out where errors are rare. So exact tables stay exact, and
+    noisy tables get short lists.
+    """
+    errors = worthwhile(root)[1] + _PRIOR_ERRORS
+    odds = max(grower.weighting.total - errors, 1) / errors
+    return _PRICE / max(_LEAST_ERROR_BITS, log2(odds * (len(root.counts) - 1)))
+
+
+def _on_part(grower: Grower, sample: Dataset, rows: Rows) -> Grower:
+    source, whole = MemorySource(sample.take(rows)), grower.weighting
+    evidence = whole.evidence * source.totals().unit / whole.totals.unit
+    return replace(
+        grower, source=source, weighting=replace(whole, totals=source.totals(), evidence=evidence)
+    )
+
+
+def _by_feature(clause: Clause, vocabulary: Vocabulary) -> dict[str, list[int]]:
+    """A clause's tests, with the features that stand highest in the tree first."""
+    tests: dict[str, list[int]] = {}
+    for test in sorted(clause.tests, key=lambda test: vocabulary.rank[vocabulary.tests[test][0]]):
+        tests.setdefault(vocabulary.tests[test][0], []).append(test)
+    return tests
+
+
+def _conditions(clause: Clause, vocabulary: Vocabulary) -> tuple[Condition, ...]:
+    return tuple(
+        vocabulary.codings[name].condition(vocabulary.mask(tests))
+        for name, tests in _by_feature(clause, vocabulary).items()
+    )
+
+
+def _without_idle_missing(ranking: Ranking, search: Search, vocabulary: Vocabulary) -> Ranking:
+    """Take "or missing" out of each condition where it puts no more rows right."""
+    for at, clause in enumerate(ranking.clauses[:-1]):
+        for name, tests in _by_feature(clause, vocabulary).items():
+            if (mask := vocabulary.mask(tests)) & 1 and mask > 1:
+                present = vocabulary.number(name, vocabulary.codings[name].seen - 1)
+                narrower = Clause(
+                    vocabulary.joined(ranking.clauses[at].tests, present), clause.label
+                )
+                ranking = search.replaced_if_no_worse(ranking, at, narrower)
+    return ranking
+
+
+def _merits(ranking: Ranking, vocabulary: Vocabulary) -> dict[str, float]:
+    merits: dict[str, float] = {}
+    for at, clause in enumerate(ranking.clauses[:-1]):
+        stake = ranking.at_stake(at, clause.label, replacing=True)
+        signed = ranking.layout.signed[clause.label]
+        earned = float(count(ranking.covers[at] & stake, signed))
+        for name, tests in _by_feature(clause, vocabulary).items():
+            others = vocabulary.cover(tuple(test for test in clause.tests if test not in tests))
+            # Without this feature the rule would be widened or deleted, whichever costs less.
+            lost = earned - max(float(count(others & stake, signed)), 0)
+            merits[name] = merits.get(name, 0) + max(lost, 0)
+    return merits

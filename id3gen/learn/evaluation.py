@@ -1,0 +1,104 @@
+"""Cross-validation: each row is predicted by rules that were learned without it."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from id3gen import progress
+from id3gen.errors import InputError, counted
+from id3gen.learn.arrays import Ints
+from id3gen.learn.confusion import Confusion
+from id3gen.learn.methods import learn
+from id3gen.learn.options import LearnOptions
+from id3gen.learn.row_order import shuffled_by_label
+from id3gen.rules.columns import Dataset
+from id3gen.rules.interpreter import Interpreter
+from id3gen.rules.values import Between, RuleSet, named_values
+
+
+@dataclass(frozen=True, slots=True)
+class Fold:
+    accuracy: float
+    balanced_accuracy: float
+    rules: int  # with the default, without fallbacks
+    conditions: int  # a range with two ends is two
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    confusion: Confusion  # of all folds together, by row weight
+    folds: tuple[Fold, ...]
+
+    @property
+    def accuracy(self) -> float:
+        return self.confusion.accuracy
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return self.confusion.balanced_accuracy
+
+    @property
+    def baseline(self) -> float:
+        return self.confusion.baseline
+
+    def __str__(self) -> str:
+        scores = [fold.accuracy for fold in self.folds]
+        return (
+            f"Cross-validated on {len(scores)} folds, which score from {min(scores):.1%} "
+            f"to {max(scores):.1%}.\n{self.confusion}"
+        )
+
+
+def cross_validate(dataset: Dataset, options: LearnOptions, folds: int | ArrayLike) -> Evaluation:
+    """`folds` is how many to make, or each row's fold."""
+    fold_of = _fold_of_row(dataset, folds)
+    names = np.unique(fold_of)
+    labels = dataset.target.labels
+    matrix, results = np.zeros(1, dtype=np.int64), []
+    for number, name in enumerate(names, 1):
+        progress.report(f"Cross-validating, fold {number} of {len(names)}")
+        silence = progress.listener.set(None)
+        try:
+            ruleset = learn(dataset.take(np.flatnonzero(fold_of != name)), options).ruleset
+        finally:
+            progress.listener.reset(silence)
+        test = dataset.take(np.flatnonzero(fold_of == name))
+        own = Confusion.of(labels, test.labels, predicted_positions(ruleset, test), test.weights)
+        matrix = matrix + own.matrix
+        results.append(Fold(own.accuracy, own.balanced_accuracy, *size_of(ruleset)))
+    return Evaluation(Confusion(labels, matrix), tuple(results))
+
+
+def predicted_positions(ruleset: RuleSet, dataset: Dataset) -> Ints:
+    position = {label: at for at, label in enumerate(dataset.target.labels)}
+    answers = np.array([position[rule.then] for rule in ruleset.rules], dtype=np.int64)
+    return answers[Interpreter(ruleset).decide(dataset.columns, len(dataset.labels))]
+
+
+def size_of(ruleset: RuleSet) -> tuple[int, int]:
+    """Rules and conditions, as `Fold` counts them."""
+    rules = [rule for rule in ruleset.rules if not rule.fallback]
+    tests = (condition for rule in rules for condition in rule.when)
+    return len(rules), sum(len(named_values(c)) if isinstance(c, Between) else 1 for c in tests)
+
+
+def _fold_of_row(dataset: Dataset, folds: int | ArrayLike) -> Ints:
+    rows = len(dataset.labels)
+    if isinstance(folds, Integral):
+        if not 2 <= (count := int(folds)) <= rows:
+            raise InputError(
+                "cv (--cv) takes 2 folds or more, and at most one for each row, "
+                f"not {count}. The table has {counted(rows, 'row')}."
+            )
+        fold_of = np.empty(rows, dtype=np.int64)
+        fold_of[shuffled_by_label(dataset)] = np.arange(rows) % count
+        return fold_of
+    given = np.asarray(folds)
+    if given.shape != (rows,) or given.dtype.kind not in "iu" or given.min() == given.max():
+        raise InputError(
+            "cv (--cv) must be a whole number of folds, or a fold number for each of the "
+            f"{counted(rows, 'row')}, with at least two folds among them."
+        )
+    return given.astype(np.int64)

@@ -1,0 +1,101 @@
+"""Cutting a tree back to the splits that the evidence supports."""
+
+from dataclasses import replace
+from heapq import heappop, heappush
+from itertools import count
+from math import fsum
+
+import numpy as np
+
+from id3gen.learn.arrays import Floats
+from id3gen.learn.impurity import bits_of
+from id3gen.learn.tree import Node
+from id3gen.learn.weighting import Weighting
+from id3gen.rules.values import OneOf
+
+_CONFIDENCE = 0.25  # C4.5's
+_DEVIATIONS = 0.6745  # the same, on the normal curve
+_BITS_FORGIVEN = 4.0
+
+
+def pessimistic_errors(weight: Floats, errors: Floats) -> Floats:
+    """C4.5's upper estimate of the errors that a leaf would make on as many new rows."""
+    weight = np.maximum(weight, 1e-9)
+    rate = np.minimum((np.maximum(errors, 1) + 0.5) / weight, 1)
+    spread = _DEVIATIONS**2 / weight
+    upper = (rate + spread / 2 + np.sqrt(spread * (rate * (1 - rate) + spread / 4))) / (1 + spread)
+    if_pure = 1 - _CONFIDENCE ** (1 / weight)
+    estimate: Floats = weight * (if_pure + np.minimum(errors, 1) * (upper - if_pure))
+    return estimate
+
+
+def worthwhile(root: Node) -> tuple[set[Node], float]:
+    """The nodes whose splits deserve to stay, and the training errors that then remain.
+
+    A subtree must lower the pessimistic error, and roughly pay for its bits. The first test
+    alone keeps much of a tree grown on noise, since growth picks the luckiest of many splits.
+    """
+    nodes = list(root.walk())
+    weight, right = np.array([(node.weight, node.right) for node in nodes]).T
+    errors = dict(zip(nodes, (weight - right).tolist(), strict=True))
+    expected = dict(zip(nodes, pessimistic_errors(weight, weight - right).tolist(), strict=True))
+    surplus: dict[Node, float] = {}
+    for node in reversed(nodes):
+        if node.children:
+            if_split = fsum(expected[child] for child in node.children)
+            paid = node.surplus + fsum(surplus.get(child, 0) for child in node.children)
+            if if_split < expected[node] - 0.1 and paid > -_BITS_FORGIVEN:
+                expected[node], surplus[node] = if_split, paid
+                errors[node] = fsum(errors[child] for child in node.children)
+    return set(surplus), errors[root]
+
+
+def prune(root: Node) -> None:
+    kept, _ = worthwhile(root)
+    for node in root.walk():
+        node.children = node.children if node in kept else []
+    for node in reversed([node for node in root.walk() if node.children]):
+        node.children = _joined(node.children)
+
+
+def _joined(children: list[Node]) -> list[Node]:
+    """One leaf in the place of all that share a label; nothing, if that leaves a single child."""
+    groups: dict[int | Node, list[Node]] = {}
+    for child in children:
+        groups.setdefault(child if child.children else child.label, []).append(child)
+    if len(groups) == 1:
+        return []
+    return [group[0] if len(group) == 1 else _union(group) for group in groups.values()]
+
+
+def _union(leaves: list[Node]) -> Node:
+    tests = [leaf.condition for leaf in leaves if isinstance(leaf.condition, OneOf)]
+    values = tuple(sorted(value for test in tests for value in test.values))
+    counts: dict[int, int] = {}
+    for leaf in leaves:
+        for label, units in leaf.counts.items():
+            counts[label] = counts.get(label, 0) + units
+    condition = OneOf(tests[0].feature, values, any(test.or_missing for test in tests))
+    weight, right = fsum(leaf.weight for leaf in leaves), fsum(leaf.right for leaf in leaves)
+    counts = dict(sorted(counts.items()))
+    return replace(leaves[0], counts=counts, weight=weight, right=right, condition=condition)
+
+
+def split_gain(node: Node, weighting: Weighting) -> float:
+    """The bits that a node's split gains."""
+    own, *parts = (bits_of(weighting.weigh(n.counts).values()) for n in (node, *node.children))
+    return own - fsum(parts)
+
+
+def keep_strongest(root: Node, leaves: int, weighting: Weighting) -> None:
+    """Keep the splits of greatest gain, from the root down, until there are enough leaves."""
+    turn = count()
+    frontier = [(0.0, next(turn), root)] if root.children else []
+    while frontier and leaves > 1:
+        node = heappop(frontier)[2]
+        leaves -= len(node.children) - 1
+        for child in node.children:
+            if child.children:
+                heappush(frontier, (-split_gain(child, weighting), next(turn), child))
+    for _, _, node in frontier:
+        node.children = []
