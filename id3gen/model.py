@@ -17,7 +17,9 @@ from id3gen.tables import ReadOptions, read_table
 from id3gen.tables.scoring import columns_for
 
 if TYPE_CHECKING:
+    from id3gen.audit.diff import Diff
     from id3gen.audit.explain import Explanation
+    from id3gen.audit.review import Audit
     from id3gen.learn.evaluation import Evaluation
     from id3gen.verify.comparison import Report
 
@@ -89,6 +91,18 @@ class Model:
         from id3gen.audit.explain import explain
 
         return explain(self.ruleset, row)
+
+    def audit(self, data: object = None, **options: Any) -> "Audit":
+        """Find faults in the rules, and measure them on `data`. Options: see `id3gen audit`."""
+        from id3gen.audit.review import audit
+
+        return audit(self.ruleset, data, **options)
+
+    def diff(self, new: "Model", data: object = None, **options: Any) -> "Diff":
+        """The kinds of row to which `new` gives another label, and how many of `data` they are."""
+        from id3gen.audit.diff import diff
+
+        return diff(self.ruleset, new.ruleset, data, **options)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the rule file. One that a person wrote or edited is replaced only with `force`."""

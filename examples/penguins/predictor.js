@@ -1,88 +1,34 @@
-// id3gen checksum: d6cdc18b24aca756
-// Rules fingerprint: 441ddc5942058e10
+// id3gen checksum: b8a47c2449c72c12
+// Rules fingerprint: a2269dad3bd40d88
 "use strict";
 
 /** The prediction, the deciding rule's id and its confidence. Dates are ISO text. */
 function explain(row) {
   const cells = FEATURES.map((feature) => read(feature, row));
-  if ((cells[3] === null || cells[3] > 206.5)) {
-    if ((cells[0] !== null && ["Biscoe"].includes(cells[0]))) {
-      return { prediction: "Gentoo", rule: "R12", confidence: 1.0 };
-    }
-    if ((cells[0] !== null && ["Dream"].includes(cells[0]))) {
-      if ((cells[2] !== null && cells[2] <= 18.95)) {
-        return { prediction: "Adelie", rule: "R13", confidence: 1.0 };
-      }
-      if ((cells[2] !== null && cells[2] > 18.95)) {
-        return { prediction: "Chinstrap", rule: "R14", confidence: 1.0 };
-      }
-      return { prediction: "Chinstrap", rule: "F3", confidence: 0.8333333333333334 };
-    }
-    if ((cells[0] !== null && ["Torgersen"].includes(cells[0]))) {
-      return { prediction: "Adelie", rule: "R15", confidence: 1.0 };
-    }
-    return { prediction: "Gentoo", rule: "F4", confidence: 0.9389312977099237 };
+  if ((cells[2] === null || cells[2] > 206.5) && (cells[0] !== null && ["Biscoe"].includes(cells[0]))) {
+    return { prediction: "Gentoo", rule: "R1", confidence: 1.0 };
   }
-  if ((cells[1] !== null && cells[1] <= 42.35)) {
-    if ((cells[2] !== null && cells[2] <= 16.65)) {
-      if ((cells[1] !== null && cells[1] <= 40.05)) {
-        return { prediction: "Adelie", rule: "R1", confidence: 1.0 };
-      }
-      return { prediction: "Chinstrap", rule: "R2", confidence: 1.0 };
+  if ((cells[1] !== null && cells[1] > 42.35)) {
+    if ((cells[1] !== null && cells[1] > 43.35) && (cells[0] !== null && ["Dream"].includes(cells[0]))) {
+      return { prediction: "Chinstrap", rule: "R2", confidence: 0.984375 };
     }
-    if ((cells[2] !== null && cells[2] > 16.65)) {
-      return { prediction: "Adelie", rule: "R3", confidence: 1.0 };
+    if ((cells[3] !== null && ["female"].includes(cells[3]))) {
+      return { prediction: "Chinstrap", rule: "R3", confidence: 0.8 };
     }
-    return { prediction: "Adelie", rule: "default", confidence: 0.4418604651162791 };
+    return { prediction: "Adelie", rule: "default", confidence: 0.993421052631579 };
   }
-  if ((cells[1] !== null && cells[1] > 42.35 && cells[1] <= 43.35)) {
-    if ((cells[2] !== null && cells[2] <= 17.45)) {
-      return { prediction: "Chinstrap", rule: "R4", confidence: 1.0 };
-    }
-    if ((cells[2] !== null && cells[2] > 17.45)) {
-      return { prediction: "Adelie", rule: "R5", confidence: 1.0 };
-    }
-    return { prediction: "Adelie", rule: "default", confidence: 0.4418604651162791 };
-  }
-  if ((cells[1] !== null && cells[1] > 43.35)) {
-    if ((cells[0] !== null && ["Biscoe"].includes(cells[0]))) {
-      if ((cells[2] !== null && cells[2] <= 17.05)) {
-        return { prediction: "Gentoo", rule: "R6", confidence: 1.0 };
-      }
-      if ((cells[2] !== null && cells[2] > 17.05)) {
-        return { prediction: "Adelie", rule: "R7", confidence: 1.0 };
-      }
-      return { prediction: "Adelie", rule: "F1", confidence: 0.5 };
-    }
-    if ((cells[0] !== null && ["Dream"].includes(cells[0]))) {
-      if ((cells[1] !== null && cells[1] > 44.65)) {
-        return { prediction: "Chinstrap", rule: "R10", confidence: 1.0 };
-      }
-      if ((cells[2] !== null && cells[2] <= 19.05)) {
-        return { prediction: "Chinstrap", rule: "R8", confidence: 1.0 };
-      }
-      if ((cells[2] !== null && cells[2] > 19.05)) {
-        return { prediction: "Adelie", rule: "R9", confidence: 1.0 };
-      }
-      return { prediction: "Chinstrap", rule: "F2", confidence: 0.9206349206349206 };
-    }
-    if ((cells[0] !== null && ["Torgersen"].includes(cells[0]))) {
-      return { prediction: "Adelie", rule: "R11", confidence: 1.0 };
-    }
-    return { prediction: "Chinstrap", rule: "F2", confidence: 0.9206349206349206 };
-  }
-  return { prediction: "Adelie", rule: "default", confidence: 0.4418604651162791 };
+  return { prediction: "Adelie", rule: "default", confidence: 0.993421052631579 };
 }
 
 const predict = (row) => explain(row).prediction;
 
 const FEATURES = [
-  { name: "island", type: "text", exact: false, categories: new Map([["biscoe", "Biscoe"], ["dream", "Dream"], ["torgersen", "Torgersen"]]) },
+  { name: "island", type: "text", exact: false, categories: new Map([["biscoe", "Biscoe"], ["dream", "Dream"]]) },
   { name: "bill_length_mm", type: "number", exact: false, categories: new Map([]) },
-  { name: "bill_depth_mm", type: "number", exact: false, categories: new Map([]) },
   { name: "flipper_length_mm", type: "number", exact: false, categories: new Map([]) },
+  { name: "sex", type: "text", exact: false, categories: new Map([["female", "female"]]) },
 ];
-const CAPITALS = new Map([["A", "a"], ["B", "b"], ["C", "c"], ["D", "d"], ["E", "e"], ["G", "g"], ["I", "i"], ["M", "m"], ["N", "n"], ["O", "o"], ["R", "r"], ["S", "s"], ["T", "t"]]);
+const CAPITALS = new Map([["A", "a"], ["B", "b"], ["C", "c"], ["D", "d"], ["E", "e"], ["F", "f"], ["I", "i"], ["L", "l"], ["M", "m"], ["O", "o"], ["R", "r"], ["S", "s"]]);
 const NUMBER = new RegExp("^([+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?)$");
 const DATE = new RegExp("^([0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}[0-9:.]*)?)$");
 

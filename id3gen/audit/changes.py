@@ -9,8 +9,8 @@ from itertools import chain
 from id3gen import limits, progress
 from id3gen.audit.examples import Example, Examples
 from id3gen.audit.joint import Joint, SpellingAxis
-from id3gen.audit.search import Effort, Neighbours, Region, RuleIndex, contains
 from id3gen.rules.ruletext import describe
+from id3gen.rules.search import Effort, Neighbours, Region, RuleIndex, contains
 from id3gen.rules.space import Box, Undecided, intersect
 from id3gen.rules.values import Condition, Rule
 

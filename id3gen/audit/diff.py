@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from id3gen import limits
 from id3gen.audit.changes import Change, Clause, find_changes
 from id3gen.audit.joint import join
-from id3gen.audit.search import Effort
 from id3gen.audit.wording import name_rule, series
 from id3gen.errors import counted, quoted
 from id3gen.layout import aligned, printable
 from id3gen.rules.cells import spell
 from id3gen.rules.ruletext import percent, show_value
 from id3gen.rules.saving import fingerprint
+from id3gen.rules.search import Effort
 from id3gen.rules.spelling import identity
 from id3gen.rules.values import Feature, Label, Rule, RuleSet
 

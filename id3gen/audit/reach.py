@@ -6,11 +6,11 @@ from itertools import islice
 from id3gen import progress
 from id3gen.audit.examples import Examples
 from id3gen.audit.findings import Finding, Severity
-from id3gen.audit.search import Effort, Neighbours, RuleIndex, contains
 from id3gen.audit.wording import name_rule, series
 from id3gen.errors import counted
 from id3gen.layout import printable
 from id3gen.rules.ruletext import describe, show_value
+from id3gen.rules.search import Effort, Neighbours, RuleIndex, contains
 from id3gen.rules.space import Box, Space, Undecided, intersect
 from id3gen.rules.values import Rule, RuleSet
 

@@ -12,7 +12,7 @@ from id3gen.audit.measures import Measures, RuleFigures
 from id3gen.errors import InputError, counted, quoted
 from id3gen.files import StrPath, replacing, unreadable
 from id3gen.rules.cells import READERS, spell
-from id3gen.rules.loading import _collector_paused, parse_rules
+from id3gen.rules.loading import collector_paused, parse_rules
 from id3gen.rules.saving import dump_stats
 from id3gen.rules.spelling import identity
 from id3gen.rules.values import Label, Rule, RuleSet
@@ -37,7 +37,7 @@ def update_stats(path: StrPath, ruleset: RuleSet, measures: Measures, *, force: 
     except OSError as error:
         raise unreadable(path, error) from None
     body = original.removeprefix(_BYTE_ORDER_MARK)
-    with _collector_paused():
+    with collector_paused():
         text = _Editor(body, ruleset).with_stats_of(wanted)
     if text != body:
         if not _reads_as(text, wanted):

@@ -5,6 +5,7 @@ of id3gen only inside the function that runs, so that `--help` answers at once.
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -42,13 +43,14 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in COMMANDS:
-        if os.path.exists(os.path.join(os.path.dirname(__file__), name + ".py")):  # SCAFFOLD
-            import_module(f"id3gen.cli.{name}").register(commands)
+        import_module(f"id3gen.cli.{name}").register(commands)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         options = parser.parse_args(arguments)
         if "run" not in options:

@@ -124,7 +124,10 @@ class _Lowering:
 
     def _chained(self, parts: list[_Part], rest: int, spanned: bool, depth: int) -> _Part | None:
         """The part that carries on in this block. Rows in `rest` then need an arm to leave by."""
-        largest = max(reversed(parts), key=lambda part: len(part.rules))
+        # In a near tie, the part with the missing cells is the one whose test is best left out.
+        largest = max(
+            reversed(parts), key=lambda part: len(part.rules) * (2 + (part.mask & MISSING))
+        )
         deep = len(largest.rules) > _SMALL_PART or (
             depth > _NEAR_THE_TOP and len(largest.rules) > 1
         )

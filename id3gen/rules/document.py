@@ -1,5 +1,6 @@
 """YAML as nodes that know their place. Every scalar stays text: the rule file's schema types it."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,7 +64,15 @@ class Document:
             "Indent with spaces, not tabs; close each bracket and quote; and put text with "
             'signs in double quotes, as in ">50K".'
         )
-        return self.error(place, cause + ".", remedy)
+        return self.error(place, cause + ".", self._paste_damage() or remedy)
+
+    def _paste_damage(self) -> str | None:
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if line.lstrip().startswith("```"):
+                return f"Remove the ``` lines, such as line {number}."
+            if re.search("(^ *|:|^ *-)\N{NO-BREAK SPACE}", line):
+                return f"Line {number} has a no-break space. Type an ordinary space in its place."
+        return None
 
     def _build(self) -> Node:
         documents: list[Node] = []

@@ -42,12 +42,12 @@ def load_rules(path: StrPath) -> RuleSet:
 
 
 def parse_rules(text: str, source: str = "<rules>") -> RuleSet:
-    with _collector_paused():
+    with collector_paused():
         return _Loader(Document(text, source)).ruleset
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Loading makes millions of objects and no cycles; collections would triple its time."""
     was_enabled = gc.isenabled()
     gc.disable()

@@ -72,8 +72,8 @@ class Database:
         return cursor
 
     def _restart(self) -> None:
-        """An error ends the transaction on some engines."""
-        if self.begin is not None:
+        """On PostgreSQL, an error ends the transaction."""
+        if self.dialect is POSTGRES and self.begin is not None:
             self._execute("ROLLBACK")
             self._execute(self.begin)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from id3gen.errors import InputError, counted
 from id3gen.rules.spelling import identity
 from id3gen.tables.coding import RawColumn, from_array, from_cells
-from id3gen.tables.table import OnDemand, Table, positional_names
+from id3gen.tables.table import Columns, OnDemand, Table, positional_names
 
 _TAKEN = "a file's path, a data frame, a 2-D array, a list of rows or a dict of columns"
 
@@ -42,15 +42,25 @@ def from_memory(data: object, names: Sequence[str] | None = None) -> Table:
     raise InputError(f"the data must be {_TAKEN}. For a single row, wrap it in a list.")
 
 
+class _Records(Columns):
+    def __init__(self, rows: Sequence[Mapping[Any, object]]) -> None:
+        self.rows, self.keys = rows, list(dict.fromkeys(chain.from_iterable(rows)))
+
+    def load(self, position: int) -> RawColumn:
+        key = self.keys[position]
+        return from_cells([row.get(key) for row in self.rows])
+
+    def row_without(self, position: int) -> int | None:
+        if min(map(len, self.rows)) == len(self.keys):
+            return None
+        key = self.keys[position]
+        return next((at for at, row in enumerate(self.rows) if key not in row), None)
+
+
 def from_records(rows: Sequence[Mapping[Any, object]], source: str = Table.source) -> Table:
-    """Rows as dicts. A key that only some rows have is missing in the others."""
-    keys = list(dict.fromkeys(chain.from_iterable(rows)))
-
-    def load(position: int) -> RawColumn:
-        key = keys[position]
-        return from_cells([row.get(key) for row in rows])
-
-    return Table(tuple(map(str, keys)), len(rows), OnDemand(load), source)
+    """Rows as dicts. To training, a key that only some rows have is missing in the others."""
+    records = _Records(rows)
+    return Table(tuple(map(str, records.keys)), len(rows), records, source)
 
 
 def _from_rows(rows: Sequence[Sequence[object]], names: Sequence[str] | None) -> Table:

@@ -23,7 +23,7 @@ _ONLY_ROW = np.zeros(1, np.intp)
 def columns_for(table: Table, features: Iterable[Feature]) -> dict[str, Column]:
     """The features' columns. How unusual cells were read is added to the table's notes."""
     features = tuple(features)
-    table.expect([table.require(feature.name) for feature in features])
+    table.expect([table.require_in_every_row(feature.name) for feature in features])
     return {feature.name: column_for(table, feature) for feature in features}
 
 

@@ -39,6 +39,10 @@ class Columns(ABC):
         """A shortcut past `load`, for text that holds only plain numbers."""
         return None
 
+    def row_without(self, position: int) -> int | None:
+        """A row that lacks the column altogether, as one dict among others can."""
+        return None
+
     def line(self, row: int) -> int | None:
         return None
 
@@ -115,6 +119,13 @@ class Table:
                 f"{self.source} has no column {quoted(name)}. "
                 f"{suggest(name, self.names, 'columns')}{self.separator_advice}"
             )
+        return found
+
+    def require_in_every_row(self, name: str) -> str:
+        found = self.require(name)
+        if (row := self.columns.row_without(self._positions[found])) is not None:
+            remedy = "If the value is missing, give None."
+            raise InputError(f"{self.place(row)} has no {quoted(found)}. {remedy}")
         return found
 
     @property

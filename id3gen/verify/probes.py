@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from id3gen.codegen.lowering import lower
 from id3gen.rules.axes import atoms
 from id3gen.rules.cells import spell
 from id3gen.rules.columns import Rows
@@ -20,6 +21,7 @@ _GRID_ROWS = 2_000
 _GRID_CELLS = 30_000
 _SHORT_LIST = 600  # conditions
 _MOST_CELLS = 4_000_000  # in the rows that vary a witness
+_MOST_TESTS = 50_000_000
 _MOST_RESPELT = 100  # categories of one feature
 _BAD_CELL = "unreadable"
 
@@ -33,12 +35,15 @@ class Probes:
 def make_probes(oracle: Oracle) -> Probes:
     ruleset = oracle.ruleset
     space = Space(ruleset)
-    rows = _Rows(space)
+    block = lower(ruleset, max_depth=40)
+    # A row may try every arm of a list without nesting, so such a list gets fewer probes.
+    most = min(_MOST_CELLS // max(len(space.axes), 1), _MOST_TESTS // (len(block.arms) + 1))
+    rows = _Rows(space, most)
     witnesses = _witnesses(oracle, space, rows)
     is_short = sum(len(rule.when) for rule in ruleset.rules) <= _SHORT_LIST
     _vary_tests(space, rows, witnesses, is_short)
     if is_short:
-        for box, name in branch_edges(ruleset, space):
+        for box, name in branch_edges(block, space):
             base = rows.add(box)
             if name is not None:
                 rows.vary(base, name, rows.edges(name, box[name].bit_length() - 1))
@@ -53,8 +58,8 @@ def make_probes(oracle: Oracle) -> Probes:
 class _Rows:
     """Base rows, and variations that each differ from a base row in one cell."""
 
-    def __init__(self, space: Space) -> None:
-        self.space = space
+    def __init__(self, space: Space, most_variations: int) -> None:
+        self.space, self._most = space, most_variations
         self.place = {name: at for at, name in enumerate(space.axes)}
         self.pools: list[dict[object, int]] = [{} for _ in space.axes]
         self._typical: dict[tuple[str, int], int] = {}
@@ -93,7 +98,7 @@ class _Rows:
     def changes(self) -> Rows:
         """The variations as an array, thinned evenly where there are too many."""
         changes = np.array(list(self.variations), dtype=np.intp).reshape(-1, 3)
-        step = math.ceil(len(changes) * len(self.place) / _MOST_CELLS)
+        step = math.ceil(len(changes) / self._most)
         return changes[:: max(step, 1)]
 
     def sample(self) -> Sample:

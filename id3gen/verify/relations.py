@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 
 import numpy as np
@@ -15,9 +16,30 @@ from id3gen.sql.literals import plain
 from id3gen.verify.samples import Sample
 
 ROW_NUMBER = "id3gen_row"
+_SCRATCH = "temp.id3gen_probes"
 _BATCH_BYTES = {"mysql": 6_000_000}  # twice this, in hex, fits MariaDB's default packet
 _OTHER_BATCH_BYTES = 50_000_000
 _TEXT_TYPES = {"mysql": "TEXT CHARACTER SET utf8mb4", "spark": "STRING"}
+
+
+@contextmanager
+def room_for_rows(database: Database, ruleset: RuleSet) -> Iterator[None]:
+    """SQLite's JSON numbers are inexact, but it has temporary tables even when it is read-only.
+
+    One table serves every sample, so that a long statement is planned once.
+    """
+    if database.dialect is not SQLITE:
+        yield
+        return
+    run = database.connection.execute
+    names = ", ".join([ROW_NUMBER, *map(SQLITE.identifier, ruleset.tests)])
+    run("SAVEPOINT id3gen")
+    try:
+        run(f"CREATE TABLE {_SCRATCH} ({names})")
+        yield
+    finally:
+        run("ROLLBACK TO id3gen")
+        run("RELEASE id3gen")
 
 
 def relations(database: Database, ruleset: RuleSet, sample: Sample) -> Iterator[str]:
@@ -26,17 +48,12 @@ def relations(database: Database, ruleset: RuleSet, sample: Sample) -> Iterator[
     names = [ROW_NUMBER, *map(dialect.identifier, sample.cells)]
     pools = {name: [_stored(c, dialect) for c in cells] for name, cells in sample.cells.items()}
     stored = Sample(pools, sample.codes, sample.size)
-    if dialect is SQLITE:  # it has temporary tables even when read-only, and inexact JSON numbers
-        connection = database.connection
-        connection.execute(f"CREATE TEMP TABLE id3gen_probes ({', '.join(names)})")
-        try:
-            insert = f"INSERT INTO id3gen_probes VALUES ({', '.join('?' * len(names))})"
-            connection.executemany(
-                insert, zip(range(sample.size), *map(stored.column, pools), strict=True)
-            )
-            yield "temp.id3gen_probes"
-        finally:
-            connection.execute("DROP TABLE IF EXISTS temp.id3gen_probes")
+    if dialect is SQLITE:
+        rows = zip(range(sample.size), *map(stored.column, pools), strict=True)
+        database.connection.execute(f"DELETE FROM {_SCRATCH}")
+        insert = f"INSERT INTO {_SCRATCH} VALUES ({', '.join('?' * len(names))})"
+        database.connection.executemany(insert, rows)
+        yield _SCRATCH
         return
     kinds: list[FeatureType] = ["text" if sample.all_text else f.type for f in ruleset.tested]
     types = ["INTEGER", *(_type(dialect, kind) for kind in kinds)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from id3gen.codegen.sql import result_literals
@@ -11,7 +12,7 @@ from id3gen.sql.database import Database, QueryError
 from id3gen.sql.dialects import Dialect, dialect_named
 from id3gen.sql.literals import comment
 from id3gen.verify.answers import Answer, Answers
-from id3gen.verify.relations import ROW_NUMBER, relations
+from id3gen.verify.relations import ROW_NUMBER, relations, room_for_rows
 from id3gen.verify.samples import Sample
 
 _HEADER = re.compile(r"^-- Dialect: (\w+)\. Form: (\w+)\.", re.MULTILINE)
@@ -42,7 +43,8 @@ class SqlRunner:
         return rule_id if self.is_query else comment(rule_id)
 
     def run(self, samples: Sequence[Sample]) -> list[Answers]:
-        return [self._run(sample) for sample in samples]
+        with room_for_rows(self.database, self.ruleset):
+            return [self._run(sample) for sample in samples]
 
     def _run(self, sample: Sample) -> Answers:
         found: dict[int, Sequence[Any]] = {}
@@ -98,9 +100,10 @@ class SqlRunner:
         if self.is_query:
             rows = self.database.rows(self._over(relation))
             return [(*row[: len(kept)], *row[width:]) for row in rows]
-        columns = ",\n".join([*kept, f"{self.text}\n", f"{self._naming_rules()}\n"])
+        columns = ",\n".join([*kept, f"{self.text}\n", f"{self._naming_rules}\n"])
         return list(map(tuple, self.database.rows(f"SELECT {columns} FROM {relation} AS source")))
 
+    @cached_property
     def _naming_rules(self) -> str:
         """An expression gives only labels. This copy gives the id that stands beside each."""
         dialect = self.database.dialect

@@ -162,6 +162,8 @@ class _Profiler:
                 f"{self.source}, column {quoted(name)}: every weight must be a finite number, "
                 "zero or more, and one must be above zero."
             )
+        if weightless := self.kept_rows - positive:
+            self.notes.append(f"Left out {counted(weightless, 'row')} with a weight of zero.")
         self.kept, self.kept_rows = f"{self.kept} AND {weight} > 0", positive
 
     def read_feature(

@@ -49,7 +49,7 @@ def _even_steps(
     labelled = {cell: at for cell, at in relation.label_positions.items() if at >= 0}
     label = " ".join(f"WHEN {literal(cell)} THEN {at}" for cell, at in labelled.items())
     drawn = " ".join(
-        f"WHEN {at} THEN (n * {min(quota, count)}) % {count} - {min(quota, count)}"
+        f"WHEN {at} THEN (n * {min(quota, count)}) % {count} < {min(quota, count)}"
         for at, (quota, count) in enumerate(zip(quotas, rows, strict=True))
         if count
     )
@@ -60,7 +60,7 @@ def _even_steps(
     )
     picks = (
         f"SELECT h AS picked, count(*) AS copies FROM ({numbered}) AS numbered "
-        f"WHERE CASE label {drawn} END < 0 GROUP BY h"
+        f"WHERE CASE label {drawn} END GROUP BY h"
     )
     return (
         f"SELECT DISTINCT {', '.join(columns)}, copies "

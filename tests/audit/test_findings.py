@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import id3gen
-from id3gen.audit import search
 from id3gen.audit.review import audit
+from id3gen.rules import search
 from id3gen.rules.loading import parse_rules
 from tests.audit.brute_force import HEADER, deciding, every_row, matching, rules, rules_text
 from tests.random_rules import random_ruleset

@@ -197,6 +197,13 @@ def test_a_write_that_fails_midway_leaves_the_earlier_files(built):
     assert contents(built) == before
 
 
+def test_results_are_utf_8_in_any_locale(tmp_path):
+    (tmp_path / "t.csv").write_text("纹理,好瓜\n" + "清晰,是\n模糊,否\n" * 5, encoding="utf-8")
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    printed = subprocess.check_output([*COMMAND, "train", "t.csv"], cwd=tmp_path, env=environment)
+    assert "纹理 = 清晰" in printed.decode()
+
+
 def test_a_closed_pipe_is_quiet(built):
     reader, writer = os.pipe()
     os.close(reader)

@@ -120,3 +120,5 @@ def test_a_word_or_an_absent_column_raises(penguins):
             predict({**row, "flipper_length_mm": "long"})
         with pytest.raises((KeyError, id3gen.InputError)):
             predict({"other": 1})
+    with pytest.raises(id3gen.InputError, match='row 2 has no "island"'):
+        model.predict([row, {name: None for name in row if name != "island"}])

@@ -109,6 +109,8 @@ FAULTS = {
     "tag": ("home: rent", "home: !!python/object:os.getcwd x", 11, "tags"),
     "tab": ("      home: rent", "\thome: rent", 11, "not tabs"),
     "open bracket": ("[own, rent]", "[own, rent", 4, "not valid YAML"),
+    "a pasted fence": ("format: 1", "```yaml\nformat: 1", 1, "Remove the ```"),
+    "a no-break space": ("home: rent", "home:\N{NO-BREAK SPACE}rent", 12, "Line 11 has a no-break"),
     "control character": ("home: rent", "home: re\x01nt", 11, "character"),
     "deep nesting": ("home: rent", "home: " + "[" * 50 + "]" * 50, 11, "limit"),
     "second document": ("  - id: default", "---\n  - id: default", 16, "second document"),

@@ -240,9 +240,9 @@ class Neighbours:
         return self._whole, self._whole.touching(box, self._whole.everyone)
 
     def _overlapping(self, box: Box) -> list[int] | None:
-        """As `Space.overlapping`, but it pays for each look. None if the whole index is better."""
+        """Their positions, by descending the bounding boxes. None if the whole index is better."""
         found = [0]
-        for level in self._space._levels[-2::-1]:
+        for level in self._space.bounds[-2::-1]:
             if len(found) > _CROWD and self._has_few_tests:
                 return None
             self._effort.spend(2 * len(found))
@@ -253,7 +253,7 @@ class Neighbours:
 
     @cached_property
     def _has_few_tests(self) -> bool:
-        return len(self._space._masks) * len(self._space.boxes) <= _INDEX_BITS
+        return len(self._space.masks) * len(self._space.boxes) <= _INDEX_BITS
 
 
 def contains(space: Space, outer: Box, inner: Box) -> bool:

@@ -1,0 +1,62 @@
+"""Timing, and the tables that the benchmarks print."""
+
+import gc
+import os
+import platform
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ID3GEN = str(Path(sys.executable).with_name("id3gen"))
+# A small interpreter starts the command, since a child's peak memory counts its parent's too.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+"""
+
+
+def best_of(work, runs=3, patience=8.0):
+    """The least wall time in seconds, and the last result. Slow work is run once."""
+    times = []
+    while len(times) < runs and sum(times) < patience:
+        gc.collect()
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def command(*arguments, runs=1, statuses=(0,)):
+    """The least wall time of an id3gen command in seconds, and its peak memory in MB."""
+    results = []
+    for _ in range(runs):
+        launch = [sys.executable, "-S", "-c", _LAUNCHER, ID3GEN, *map(str, arguments)]
+        done = subprocess.run(launch, capture_output=True, text=True, check=True)
+        seconds, megabytes, status = map(float, done.stdout.split())
+        if status not in statuses:
+            raise RuntimeError(done.stderr)
+        results.append((seconds, megabytes))
+    return min(results)
+
+
+def duration(seconds):
+    unit, scale = next(
+        (u, s) for u, s in (("s", 1), ("ms", 1e3), ("µs", 1e6)) if seconds * s >= 0.1 or s == 1e6
+    )
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def heading(*columns):
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def describe_machine():
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")

@@ -1,0 +1,132 @@
+"""Every command at one size and at ten times that: python -m benchmarks.scaling [SHAPE ...]
+
+Time and memory should grow about tenfold at most. The shapes are named in SHAPES.
+"""
+
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+import id3gen
+from benchmarks.measuring import command, describe_machine, duration, heading, row
+from benchmarks.workloads import as_frame, planted
+from tests.trees import balanced_tree, chain, overlapping_list
+
+
+def _noisy(labels, rng):
+    return np.where(rng.random(len(labels)) < 0.05, rng.permutation(labels), labels)
+
+
+def rows(count):
+    data = planted(count, categories=True, columns=10)
+    numbers = np.random.default_rng(0).random((count, 10)).round(5)
+    return as_frame(data.x).join(as_frame(numbers), rsuffix="n").assign(y=data.y)
+
+
+def columns(count):
+    data = planted(5_000, categories=False, columns=count, depth=3)
+    return as_frame(data.x.round(3)).assign(y=data.y)
+
+
+def categories(count):
+    rng = np.random.default_rng(0)
+    codes, other = rng.integers(count, size=5 * count), rng.random(5 * count).round(3)
+    y = _noisy((codes % 3 == 0) & (other > 0.2), rng)
+    return pd.DataFrame({"shop": np.char.add("s", codes.astype(str)), "x": other, "y": y})
+
+
+def labels(count):
+    rng = np.random.default_rng(0)
+    x = rng.random((100 * count, 10)).round(4)
+    y = (x[:, 0] * count / 10).astype(int) * 10 + (x[:, 1] * 10).astype(int)
+    return as_frame(x).assign(y=np.char.add("k", _noisy(y, rng).astype(str)))
+
+
+def gaps(count):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((count, 40)) < 0.9, np.nan, rng.random((count, 40)).round(3))
+    return as_frame(x).assign(y=_noisy((x[:, :5] > 0.3).any(axis=1), rng))
+
+
+def table_commands(make, size, folder):
+    frame, path, rules = make(size), folder / "table.csv", folder / "rules.yaml"
+    frame.to_csv(path, index=False)
+    with duckdb.connect(folder / "table.duckdb") as connection:
+        connection.execute("CREATE TABLE t AS FROM frame")
+        connection.execute(f"COPY t TO '{folder}/table.parquet'")
+    train = ["train", "-o", folder / "other.yaml"]
+    return {
+        "build": ["build", path, "-o", folder],
+        "train id3": [*train, path, "--method", "id3"],
+        "train pruned": [*train, folder / "table.parquet", "--method", "pruned"],
+        "train --db": [*train, "--db", f"duckdb:///{folder}/table.duckdb", "--table", "t"],
+        "predict": ["predict", rules, path],
+        "audit DATA": ["audit", rules, path],
+    }
+
+
+def rule_commands(make, size, folder):
+    ruleset, rules = make(size), folder / "rules.yaml"
+    id3gen.Model(ruleset).save(rules)
+    first, *others = ruleset.rules
+    edited = (replace(first, then="a" if first.then != "a" else "b"), *others)
+    id3gen.Model(replace(ruleset, rules=edited)).save(folder / "new.yaml")
+    return {
+        "show": ["show", rules],
+        "compile .py": ["compile", rules, "-o", folder / "p.py"],
+        "compile .sql": ["compile", rules, "-o", folder / "p.sql"],
+        "audit": ["audit", rules],
+        "diff": ["diff", rules, folder / "new.yaml"],
+    }
+
+
+SHAPES = {
+    "rows": ("1M rows", partial(table_commands, rows), 100_000, 1_000_000),
+    "columns": ("2,000 columns", partial(table_commands, columns), 200, 2_000),
+    "categories": ("100,000 categories", partial(table_commands, categories), 10_000, 100_000),
+    "labels": ("500 labels", partial(table_commands, labels), 50, 500),
+    "gaps": ("500,000 rows, 90% missing", partial(table_commands, gaps), 50_000, 500_000),
+    "tree": ("a tree of 50,000 rules", partial(rule_commands, balanced_tree), 5_000, 50_000),
+    # A chain's conditions grow with the square of its depth.
+    "chain": ("a chain 632 deep", partial(rule_commands, chain), 200, 632),
+    "overlap": (
+        "10,000 overlapping rules",
+        partial(rule_commands, overlapping_list),
+        1_000,
+        10_000,
+    ),
+}
+
+
+def measured(prepare, size):
+    with TemporaryDirectory() as folder:
+        commands = prepare(size, Path(folder))
+        return {name: command(*arguments, statuses=(0, 1)) for name, arguments in commands.items()}
+
+
+if __name__ == "__main__":
+    describe_machine()
+    heading("Shape", "Command", "Time", "Growth", "Memory", "Growth")
+    for key in sys.argv[1:] or SHAPES:
+        title, prepare, *sizes = SHAPES[key]
+        small, large = (measured(prepare, size) for size in sizes)
+        for name, (seconds, megabytes) in large.items():
+            growth = (
+                f"{after / before:.1f}×"
+                for before, after in zip(small[name], large[name], strict=True)
+            )
+            row(
+                title,
+                f"`{name}`",
+                duration(seconds),
+                next(growth),
+                f"{megabytes:,.0f} MB",
+                next(growth),
+            )
+            title = ""
