@@ -17,7 +17,7 @@ from id3gen.learn.extraction import Draft
 from id3gen.learn.growth import Grower, until_pure, while_paying
 from id3gen.learn.memory import MemorySource
 from id3gen.learn.options import LearnOptions
-from id3gen.learn.pruning import worthwhile
+from id3gen.learn.pruning import keep_only, significant, worthwhile
 from id3gen.learn.ranking import Clause, Ranking
 from id3gen.learn.search import Search
 from id3gen.learn.splits import Style
@@ -32,6 +32,8 @@ _MOST_NODES = 4_000
 _CANDIDATE_BAR = -3.0  # a split that nearly pays may still hold a good rule
 _PRICE = 0.8
 _LEAST_ERROR_BITS = 1.5
+_NOISY_ERROR_BITS = 1.2
+_ROWS_TO_TELL = 500  # fewer cannot tell a weak signal from none, so the best guess stands
 _PRIOR_ERRORS = 5  # a few rows without an error do not show that a table has no noise
 
 
@@ -48,11 +50,18 @@ def select(grower: Grower, options: LearnOptions) -> Selection:
     demand = until_pure if is_small else while_paying(weighting, _CANDIDATE_BAR)
     style = Style("two sets", charged=True, criterion=options.criterion or "gain")
     root = grower.grow(style, demand, options.max_depth)
+    errors, sure = worthwhile(root)[1], significant(root)
+    error_bits = _error_bits(root, errors)
+    explains_little = root not in sure and errors > (root.weight - root.right) / 2
+    is_noisy = root.weight > _ROWS_TO_TELL and (explains_little or error_bits < _NOISY_ERROR_BITS)
+    if is_noisy:
+        # Where labels are nearly a coin toss, chance alone lets some rule save many errors.
+        keep_only(root, sure)
     if not root.children:
         return Selection([Draft((), root.label, root.counts)], {})
     progress.report("Choosing the rules")
     sample = grower.source.sample(_quotas(weighting.totals.rows))
-    price = _price(root, grower)
+    price = _PRICE / max(error_bits, _LEAST_ERROR_BITS)
 
     def searched(trees: list[Node]) -> tuple[Vocabulary, Search, Ranking]:
         nodes = [node for tree in trees for node in tree.walk() if node is not tree]
@@ -64,13 +73,14 @@ def select(grower: Grower, options: LearnOptions) -> Selection:
         return vocabulary, search, search.best()
 
     vocabulary, search, ranking = searched([root])
-    if is_small and (rules := len(ranking.clauses) - 1):
+    if is_small and not is_noisy and (rules := len(ranking.clauses) - 1):
         # The later rules of a list see only the rows that the earlier ones leave. A tree grown
         # on just those rows offers paths that the first tree had no reason to take.
         left = [ranking.layout.rows_in(ranking.reaching[at]) for at in {(rules + 1) // 2, rules}]
         growers = (_on_part(grower, sample, rows) for rows in left if len(rows))
         others = [each.grow(style, demand, options.max_depth) for each in growers]
         vocabulary, search, ranking = searched([root, *others])
+    ranking = search.without_idle_features(ranking)
     ranking = _without_idle_missing(ranking, search, vocabulary)
     drafts = [Draft(_conditions(c, vocabulary), c.label, root.counts) for c in ranking.clauses]
     sampled = len(sample.labels) if weighting.totals.rows.sum() > SAMPLE_ROWS else None
@@ -85,15 +95,14 @@ def _quotas(rows: Ints) -> list[int]:
     return list(np.minimum(rows, exceeded[0] if len(exceeded) else SAMPLE_ROWS).tolist())
 
 
-def _price(root: Node, grower: Grower) -> float:
-    """The errors that a bit of description must save: about one over the bits in an error.
+def _error_bits(root: Node, errors: float) -> float:
+    """The bits that it takes to point out one error of the pruned tree, and to correct it.
 
-    An error takes many bits to point out where errors are rare. So exact tables stay exact, and
-    noisy tables get short lists.
+    The price of a test is its bits over these. So exact tables stay exact, and noisy tables get
+    short lists.
     """
-    errors = worthwhile(root)[1] + _PRIOR_ERRORS
-    odds = max(grower.weighting.total - errors, 1) / errors
-    return _PRICE / max(_LEAST_ERROR_BITS, log2(odds * (len(root.counts) - 1)))
+    errors += min(_PRIOR_ERRORS, root.weight / 20)
+    return log2(max(root.weight / errors - 1, 1e-9) * max(len(root.counts) - 1, 1))
 
 
 def _on_part(grower: Grower, sample: Dataset, rows: Rows) -> Grower:

@@ -53,7 +53,8 @@ def _longest_negated(path: Path, tests: list[Condition]) -> list[Condition]:
         return tests
     longest = max(tests, key=lambda test: len(named_values(test)))
     others = [value for test in tests if test is not longest for value in named_values(test)]
-    if len(others) + len(named_values(known) if known else ()) >= len(named_values(longest)):
+    negated_size = len(others) + len(named_values(known) if known else ())
+    if max(negated_size, 1) >= len(named_values(longest)):
         return tests
     negated = NoneOf(longest.feature, tuple(sorted(others)), longest.or_missing)
     return [negated if test is longest else test for test in tests]

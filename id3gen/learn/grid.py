@@ -12,7 +12,8 @@ from id3gen.learn.arrays import Flags, Floats, Ints, run_heads
 from id3gen.learn.counts import Axis, CountSource, Grid, Slices, Window, categories_of
 
 BINS = 255
-SMALL_TABLE = 4096  # up to this many rows, each distinct number has a bin of its own
+# In a table within both these sizes, each distinct number has a bin of its own.
+SMALL_ROWS, SMALL_CELLS = 4096, 2**17
 _ROUNDS = 6
 
 
@@ -50,8 +51,9 @@ class _Pieces:
 
 def lay_grid(source: CountSource, rows: int) -> Grid:
     features = sorted(source.features, key=lambda feature: feature.name)
-    bins = SMALL_TABLE if rows <= SMALL_TABLE else BINS
-    pieces = _survey(source, [f.name for f in features if categories_of(f) is None], bins)
+    numbers = [feature.name for feature in features if categories_of(feature) is None]
+    bins = SMALL_ROWS if rows <= SMALL_ROWS and rows * len(numbers) <= SMALL_CELLS else BINS
+    pieces = _survey(source, numbers, bins)
     axes = []
     for feature in features:
         categories = categories_of(feature)

@@ -114,7 +114,7 @@ def _least(weighting: Weighting, options: LearnOptions) -> float:
 
 def _tree_rules(method: str, root: Node, grower: Grower, options: LearnOptions) -> _Result:
     weighting = grower.weighting
-    if options.max_rules is not None:
+    if options.max_rules is not None and not options.min_confidence:  # which needs deep leaves
         keep_strongest(root, options.max_rules, weighting)
     drafts = extract(root, negating=method != "id3")
     if options.limits_rules:

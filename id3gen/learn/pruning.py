@@ -3,7 +3,7 @@
 from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import count
-from math import fsum
+from math import fsum, log2, sqrt
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from id3gen.rules.values import OneOf
 _CONFIDENCE = 0.25  # C4.5's
 _DEVIATIONS = 0.6745  # the same, on the normal curve
 _BITS_FORGIVEN = 4.0
+_UNCHARGED_ROWS = 64
 
 
 def pessimistic_errors(weight: Floats, errors: Floats) -> Floats:
@@ -50,10 +51,30 @@ def worthwhile(root: Node) -> tuple[set[Node], float]:
     return set(surplus), errors[root]
 
 
-def prune(root: Node) -> None:
-    kept, _ = worthwhile(root)
+def significant(root: Node) -> set[Node]:
+    """The nodes whose subtrees gain clearly more bits than it takes to describe them.
+
+    As in BIC, the margin grows with half the logarithm of the rows. It also grows with the
+    labels, since chance gains then spread more widely.
+    """
+    for_rows = log2(max(root.weight / _UNCHARGED_ROWS, 1)) / 2
+    surplus: dict[Node, float] = {}
+    for node in reversed([node for node in root.walk() if node.children]):
+        margin = for_rows * sqrt(len(node.counts) - 1)
+        paid = node.surplus - margin + fsum(surplus.get(child, 0) for child in node.children)
+        if paid >= 0:
+            surplus[node] = paid
+    return set(surplus)
+
+
+def keep_only(root: Node, splitting: set[Node]) -> None:
     for node in root.walk():
-        node.children = node.children if node in kept else []
+        if node not in splitting:
+            node.children = []
+
+
+def prune(root: Node) -> None:
+    keep_only(root, worthwhile(root)[0])
     for node in reversed([node for node in root.walk() if node.children]):
         node.children = _joined(node.children)
 

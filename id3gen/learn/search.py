@@ -5,6 +5,8 @@ Adding tests or refitting them to the errors fits the sample better and new rows
 so tests come only from the trees, which chose them by information gain.
 """
 
+from collections import Counter
+from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
 
 import numpy as np
@@ -18,6 +20,7 @@ _EPSILON = 1e-7
 _DEFAULTS_TRIED = 2
 _HOPE = 0.6  # a candidate is tried if it earns this share of its cost, as it may shed tests
 _MISSES = 20
+_FEW_USES = 2
 
 
 class Search:
@@ -39,11 +42,42 @@ class Search:
         room = self._limits.max_rules
         if room is not None:
             starts += [self._trimmed(self._settled(start, None), room) for start in starts]
-        return min((self._settled(start, room) for start in starts), key=lambda r: round(r.loss, 6))
+        best = _least(self._settled(start, room) for start in starts)
+        turned = (self._turned(best, label) for label in labels if label != best.clauses[-1].label)
+        ends = [self._settled(start, room) for start in turned if self._allowed(start)]
+        return _least([best, *ends])
 
     def replaced_if_no_worse(self, ranking: Ranking, at: int, clause: Clause) -> Ranking:
         other = ranking.spliced(at, at + 1, self._entry(clause))
         return other if other.errors <= ranking.errors and self._allowed(other) else ranking
+
+    def without_idle_features(self, ranking: Ranking) -> Ranking:
+        """Charge a feature's first use an extra test, and drop the features that do not earn it.
+
+        Among many irrelevant features, one or two will trim a few errors off some rule by luck.
+        """
+        feature = [name for name, _ in self._vocabulary.tests]
+        uses = Counter(feature[test] for clause in ranking.clauses for test in clause.tests)
+        for name in sorted(
+            (name for name in uses if uses[name] <= _FEW_USES), key=uses.__getitem__
+        ):
+            other = ranking
+            for at, clause in enumerate(ranking.clauses):
+                kept = tuple(test for test in clause.tests if feature[test] != name)
+                if kept and kept != clause.tests:
+                    other = other.spliced(at, at + 1, self._entry(Clause(kept, clause.label)))
+            charge = self._price * self._vocabulary.typical_bits
+            if other.loss < ranking.loss + charge and self._allowed(other):
+                ranking = other
+        return ranking
+
+    def _turned(self, ranking: Ranking, label: int) -> Ranking:
+        """With this label as the default, in place of the clauses that give it."""
+        turned = self._only_default(label)
+        for clause in reversed(ranking.clauses[:-1]):
+            if clause.label != label:
+                turned = turned.spliced(0, 0, self._entry(clause))
+        return turned
 
     def _only_default(self, label: int) -> Ranking:
         return Ranking(self._layout, (Clause((), label),), self._layout.everything[None], (0.0,))
@@ -130,9 +164,15 @@ class Search:
             ranking = allowed
 
     def _change_default(self, ranking: Ranking) -> Ranking:
-        label = int(self._layout.by_label(ranking.decided[-1]).argmax())
-        last = len(ranking.clauses) - 1
-        if label == ranking.clauses[last].label:
-            return ranking
-        other = ranking.spliced(last, last + 1, self._entry(Clause((), label)))
-        return other if other.errors < ranking.errors else ranking
+        """To the majority of its rows, or of those and the rows of the clause before it."""
+        size = len(ranking.clauses)
+        options = [ranking]
+        for start in range(max(size - 2, 0), size):
+            label = int(self._layout.by_label(ranking.reaching[start]).argmax())
+            if label != ranking.clauses[-1].label:
+                options.append(ranking.spliced(start, size, self._entry(Clause((), label))))
+        return _least(options)
+
+
+def _least(rankings: Iterable[Ranking]) -> Ranking:
+    return min(rankings, key=lambda ranking: round(ranking.loss, 6))

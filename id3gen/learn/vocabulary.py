@@ -62,7 +62,7 @@ class Coding:
             ends = [None, *self.ends, None]
             return Between(name, ends[codes[0] - 1], ends[codes[-1]], or_missing=or_missing)
         categories = self.axis.categories or ()
-        if len(others) < len(codes):
+        if (self.ordered and codes) or max(len(others), 1) < len(codes):
             return NoneOf(name, tuple(categories[code - 1] for code in others), or_missing)
         return OneOf(name, tuple(categories[code - 1] for code in codes), or_missing)
 

@@ -78,6 +78,8 @@ class Weighting:
 
     def majority(self, counts: Counts, parent: Node | None) -> int:
         """The label of greatest weight. Ancestors settle a tie, nearest first; then the name."""
+        if parent is not None and not any(self._evidence[label] for label in counts):
+            return parent.label
         tied = self.leaders(counts)
         while len(tied) > 1 and parent is not None:
             tied = self.leaders({label: parent.counts[label] for label in tied})

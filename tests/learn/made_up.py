@@ -1,0 +1,61 @@
+"""Seeded tables for the learning tests, and short ways to train on them."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from id3gen.learn.methods import learn
+from id3gen.learn.options import LearnOptions
+from id3gen.rules.interpreter import Interpreter
+from id3gen.rules.ruletext import describe_rule
+from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.training import prepare
+
+
+def dataset_of(data, **columns):
+    data = pd.DataFrame(data) if isinstance(data, dict) else data
+    return prepare(read_table(data, ReadOptions()), **columns).dataset
+
+
+def rules_of(dataset, method="auto", **options):
+    return learn(dataset, LearnOptions(method, **options)).ruleset
+
+
+def texts(ruleset):
+    """The rules in words, without the fallbacks and the default."""
+    rules = (rule for rule in ruleset.rules if rule.when and not rule.fallback)
+    return [describe_rule(rule, ruleset.target) for rule in rules]
+
+
+def deciding(ruleset, dataset):
+    return Interpreter(ruleset).decide(dataset.columns, len(dataset.labels))
+
+
+def flipped(labels, share, rng):
+    return labels ^ (rng.random(len(labels)) < share)
+
+
+def mixed_frame(rows, seed=0, labels=3):
+    """Every type of feature, with gaps, a signal and noise."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "colour": rng.choice(["red", "green", "blue", "grey", "teal"], rows),
+            "shape": rng.choice(["round", "flat"], rows),
+            "size": rng.normal(size=rows),
+            "cost": np.exp(3 * rng.normal(size=rows)).round(2),
+            "count": rng.integers(-3, 4, rows),
+            "sold": rng.random(rows) < 0.4,
+            "day": [date(2024, 1, 1) + timedelta(int(n)) for n in rng.integers(0, 400, rows)],
+        }
+    )
+    label = (
+        frame["colour"].isin(["red", "teal"]) * (1 + (frame["size"] > 0.3))
+        + (frame["sold"] & (frame["cost"] > 5))
+        + (frame["day"] > date(2024, 11, 1)) * (frame["count"] + 3)
+    )
+    label = np.where(rng.random(rows) < 0.1, rng.integers(0, labels, rows), label % labels)
+    for name in ("colour", "size"):
+        frame[name] = frame[name].mask(rng.random(rows) < 0.08)
+    return frame.assign(label=[f"L{n}" for n in label])
