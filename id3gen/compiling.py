@@ -1,13 +1,14 @@
 """From rules to verified files. Nothing is written after a failed check."""
 
-from collections.abc import Mapping
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from id3gen import limits, progress
+from id3gen.audit.lint import lint
 from id3gen.codegen.python import to_python
 from id3gen.codegen.sql import size_warning, to_sql
 from id3gen.codegen.sql_options import SqlOptions
@@ -18,15 +19,18 @@ from id3gen.rules.interpreter import Interpreter
 from id3gen.rules.loading import parse_rules
 from id3gen.rules.saving import dump_rules
 from id3gen.rules.values import RuleSet
-from id3gen.sql.database import database_file, dialect_of, open_database
+from id3gen.sql.connecting import database_file, default_dialect, open_database
 from id3gen.sql.dialects import dialect_named
 from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.report import CONVERT_FIRST
 from id3gen.tables.scoring import columns_for
 from id3gen.verify.checking import provenance_problems, run_predictor
 from id3gen.verify.comparison import Report, Verifier
 from id3gen.verify.samples import Sample
+from id3gen.verify.sql_runner import written_form
 
 BUILD_ROWS = 20_000
+_SLIPS_SHOWN = 3
 
 
 def compile_file(
@@ -48,7 +52,8 @@ def compile_file(
         raise InputError("--dialect, --table, --db and the other SQL options are for .sql output.")
     inputs = [ruleset.source, data, template, database_file(db)]
     check_outputs([path], force=force, inputs=inputs)
-    sample, columns = _read_rows(ruleset, data, read)
+    rows = _read_rows(ruleset, data, read)
+    columns = rows.names
     progress.report(f"Writing {path.name}")
     with nullcontext() if db is None else open_database(db) as database:
         if database is not None and sql.table is not None:
@@ -62,16 +67,15 @@ def compile_file(
         elif kind == ".py":
             text = to_python(ruleset)
         else:
-            sql = replace(
-                sql, dialect=sql.dialect or ("sqlite" if db is None else dialect_of(db).name)
-            )
+            sql = replace(sql, dialect=sql.dialect or default_dialect(db).name)
             text = to_sql(ruleset, sql, columns)
         if template is not None:
             report = Report(not_run="not run: id3gen does not run the output of a template.")
         elif verify:
-            report = run_predictor(Verifier(ruleset, sample), text, path, database, sql.table)
+            report = run_predictor(Verifier(ruleset, rows.sample), text, path, database, sql.table)
         else:
             report = Report(not_run="not run, as asked.")
+    report.warnings += [*rows.warnings, *_change_of_form(path, text), *_likely_slips(ruleset)]
     if sql.dialect and (warning := size_warning(ruleset, dialect_named(sql.dialect))):
         report.warnings.append(warning)
     _require_agreement({path: report})
@@ -93,8 +97,10 @@ def verify_file(
     if db is not None and path.suffix.lower() != ".sql":
         raise InputError("--db is for .sql files.")
     text = read_text(path, limits.PREDICTOR_BYTES, newline="")
-    verifier = Verifier(ruleset, _read_rows(ruleset, data, read)[0])
+    rows = _read_rows(ruleset, data, read)
+    verifier = Verifier(ruleset, rows.sample)
     report = run_predictor(verifier, text, path, db, table)
+    report.warnings += rows.warnings
     report.problems = provenance_problems(verifier, text)
     if report.not_run is not None and not report.problems:
         raise InputError(f"{path}: {report.not_run}")
@@ -134,18 +140,45 @@ def build_files(
     return reports
 
 
+def _change_of_form(path: Path, text: str) -> list[str]:
+    """Compiling again without the earlier options is easily done by mistake."""
+    with suppress(OSError):
+        earlier = written_form(path.read_text(errors="replace")) if path.is_file() else None
+        if earlier not in (None, written_form(text)):
+            return [f"It replaces a {earlier} with a {written_form(text)}."]
+    return []
+
+
+def _likely_slips(ruleset: RuleSet) -> list[str]:
+    """Code that agrees with a mistyped rule is still not what was meant."""
+    doubts = [finding for finding in lint(ruleset) if finding.severity != "note"]
+    lines = [
+        f"Check{f' line {each.line}' if each.line else ''}: {each.message}"
+        for each in doubts[:_SLIPS_SHOWN]
+    ]
+    return lines + ["`id3gen audit` lists more."] * (len(doubts) > _SLIPS_SHOWN)
+
+
 def _require_agreement(reports: Mapping[Path, Report]) -> None:
     if failed := [f"{path}: {report}" for path, report in reports.items() if not report.ok]:
         raise VerificationError("\n".join([*failed, "\nNothing was written."]))
 
 
-def _read_rows(
-    ruleset: RuleSet, data: object, read: ReadOptions
-) -> tuple[Sample | None, list[str]]:
+@dataclass(frozen=True, slots=True)
+class _Rows:
+    sample: Sample | None = None
+    names: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+
+def _read_rows(ruleset: RuleSet, data: object, read: ReadOptions) -> _Rows:
     if data is None:
-        return None, []
-    table = read_table(data, read, names=list(ruleset.feature))
-    return Sample.of_columns(columns_for(table, ruleset.tested), table.row_count), list(table.names)
+        return _Rows()
+    table = read_table(data, read, ruleset)
+    earlier = len(table.notes)
+    sample = Sample.of_columns(columns_for(table, ruleset.tested), table.row_count)
+    # The code is run on the cells as they were read, so it has not met these spellings.
+    return _Rows(sample, table.names, [f"{note} {CONVERT_FIRST}" for note in table.notes[earlier:]])
 
 
 def _covering_sample(ruleset: RuleSet, dataset: Dataset) -> Sample:

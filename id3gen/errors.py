@@ -1,10 +1,20 @@
 """The errors that id3gen raises on purpose. Each names the cause and, where it can, the remedy."""
 
+import re
 from collections.abc import Iterable
+
+
+def without_passwords(message: str) -> str:
+    """A database URL may turn up where a file's name was expected, and be quoted back."""
+    message = re.sub(r"(\w://?[^:/\s]*:).*@", r"\1***@", message)
+    return re.sub(r"(?i)([?&;](?:password|token)=).*", r"\1***", message)
 
 
 class Id3genError(Exception):
     """The base of every error that id3gen raises on purpose."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
 
 
 class InputError(Id3genError, ValueError):
@@ -17,7 +27,7 @@ class VerificationError(Id3genError):
 
 def quoted(value: object) -> str:
     """A user's text for a message: in quotes, on one line, and short."""
-    text = str(value)
+    text = without_passwords(str(value)[:1000])
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:60])
     return f'"{shown}{"..." if len(text) > 60 else ""}"'
 

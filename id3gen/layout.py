@@ -42,3 +42,13 @@ def aligned(rows: Iterable[Sequence[object]], align: str = "<") -> str:
         return gap + cell if align[min(position, len(align) - 1)] == ">" else cell + gap
 
     return "\n".join("  ".join(map(padded, count(), row)).rstrip() for row in table)
+
+
+def filled(items: Iterable[str], width: int) -> list[str]:
+    """Items with commas between them, in lines of about this width."""
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) > width:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    return [*(line[:-1] for line in lines[:-1]), lines[-1][:-2]]

@@ -68,7 +68,7 @@ class Model:
 
     def decide(self, data: object, **read: Any) -> Rows:
         """For each row, the position in `rules` of the rule that decides it."""
-        table = read_table(data, ReadOptions(**read), names=list(self.ruleset.feature))
+        table = read_table(data, ReadOptions(**read), self.ruleset)
         return self._interpreter.decide(columns_for(table, self.ruleset.tested), table.row_count)
 
     def predict(self, data: object, **read: Any) -> NDArray[Any]:
@@ -98,11 +98,12 @@ class Model:
 
         return audit(self.ruleset, data, **options)
 
-    def diff(self, new: "Model", data: object = None, **options: Any) -> "Diff":
+    def diff(self, new: "Model | StrPath", data: object = None, **options: Any) -> "Diff":
         """The kinds of row to which `new` gives another label, and how many of `data` they are."""
         from id3gen.audit.diff import diff
 
-        return diff(self.ruleset, new.ruleset, data, **options)
+        other = new if isinstance(new, Model) else load(new)
+        return diff(self.ruleset, other.ruleset, data, **options)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the rule file. One that a person wrote or edited is replaced only with `force`."""

@@ -1,7 +1,7 @@
 """`train` and `build`: from a table, in memory or in a database, to a Model."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from id3gen.learn.options import LearnOptions
 from id3gen.model import Model
 from id3gen.rules.columns import Dataset
 from id3gen.rules.ruletext import percent
+from id3gen.rules.values import RuleSet
 from id3gen.tables import ReadOptions, read_table
 from id3gen.tables.formats import format_of
 from id3gen.tables.training import prepare
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _COLUMN_OPTIONS = ("features", "ignore", "categorical", "weight")
 _LEARN_OPTIONS = tuple(field.name for field in fields(LearnOptions))
 _READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
+_MOST_UNTESTED_VALUES = 20
 TRAIN_OPTIONS = (*_COLUMN_OPTIONS, *_LEARN_OPTIONS, *_READ_OPTIONS, "cv", "db", "table")
 
 
@@ -60,11 +62,11 @@ def build(
 ) -> Model:
     """Train, and write rules.yaml with verified predictor.py and predictor.sql into a folder."""
     from id3gen.compiling import build_files, build_paths
-    from id3gen.sql.database import database_file, dialect_of
+    from id3gen.sql.connecting import database_file, default_dialect, dialect_of
     from id3gen.sql.dialects import dialect_named
 
     db = options.get("db")
-    chosen = dialect_named(dialect or ("sqlite" if db is None else dialect_of(db).name))
+    chosen = dialect_named(dialect) if dialect else default_dialect(db)
     paths = build_paths(output)
     check_outputs(paths, force=force, inputs=[data, database_file(db)])
     trained = _train(data, target, options)
@@ -100,6 +102,8 @@ def _train(data: object, target: object, options: dict[str, Any]) -> _Trained:
     db, table = given.get("db"), given.get("table")
     if (data is None) == (db is None) or (db is None) != (table is None):
         raise InputError("name the table to learn from: either a file, or --db and --table.")
+    if db is not None and read != ReadOptions():
+        raise InputError("--sep, --encoding and the other reading options are for files, not --db.")
     is_spark = type(data).__module__.startswith("pyspark.")
     if db is not None or is_spark or _is_too_large(data, read):
         from id3gen.warehouse.training import learn_in_database, learn_in_file, learn_in_spark
@@ -152,7 +156,25 @@ def _model(learned: Learned, notes: list[str], evaluation: "Evaluation | None") 
         summary.append(f"{fit} That overstates accuracy on new rows; --cv 10 estimates it.")
     else:
         summary += [fit, str(evaluation)]
+    if any(rule.is_weighted for rule in rules):
+        summary.append(
+            "Counts, confidence and lift are by weight. `id3gen audit` counts plain rows."
+        )
     notes = [*notes, *learned.notes, *summary]
     return Model(
-        learned.ruleset, notes=notes, importances=learned.importances, evaluation=evaluation
+        _without_long_lists(learned.ruleset),
+        notes=notes,
+        importances=learned.importances,
+        evaluation=evaluation,
     )
+
+
+def _without_long_lists(ruleset: RuleSet) -> RuleSet:
+    """Many values that no rule tests may be people's names, which have no place in a rule file."""
+    features = tuple(
+        feature
+        if feature.name in ruleset.tests or len(feature.values) <= _MOST_UNTESTED_VALUES
+        else replace(feature, values=())
+        for feature in ruleset.features
+    )
+    return replace(ruleset, features=features)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from id3gen.codegen.python import to_python
 from id3gen.codegen.sql import to_sql
 from id3gen.codegen.sql_options import SqlOptions
-from id3gen.sql.database import dialect_of
+from id3gen.sql.connecting import dialect_of
 from id3gen.verify.checking import run_predictor
 from id3gen.verify.comparison import Verifier
 from id3gen.verify.samples import Sample

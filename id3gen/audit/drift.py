@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator
 from statistics import NormalDist
 
-from id3gen.audit.evidence import is_borrowed, is_weighted
 from id3gen.audit.findings import Finding
 from id3gen.audit.measures import Measures, RuleFigures
 from id3gen.audit.wording import series
@@ -74,7 +73,7 @@ def _unseen(ruleset: RuleSet, measures: Measures) -> Iterator[Finding]:
 
 def _confidence_drift(figures: RuleFigures, bar: float) -> str | None:
     rule, now = figures.rule, figures.confidence
-    if now is None or rule.confidence is None or is_borrowed(rule) or is_weighted(rule):
+    if now is None or rule.confidence is None or rule.is_borrowed or rule.is_weighted:
         return None
     gap = _standard_errors(rule.confidence, sum(rule.counts.values()), now, figures.labelled)
     if rule.confidence - now < _CONFIDENCE_DROP or gap < bar:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from id3gen.audit.evidence import is_borrowed
 from id3gen.audit.examples import as_json
 from id3gen.audit.listing import rule_line
 from id3gen.audit.wording import describe_cell, series
@@ -99,9 +98,9 @@ def _evidence(rule: Rule) -> str:
         f"{spell(round(count, 2))} {show_value(label)} ({percent(count / total)})"
         for label, count in sorted(rule.counts.items(), key=lambda item: -item[1])
     ]
-    whose = "the nearest training rows" if is_borrowed(rule) else "the rows that it decided"
+    whose = "the nearest training rows" if rule.is_borrowed else "the rows that it decided"
     against = ", which does not support this answer" if rule.confidence is None else ""
-    return f"{whose} were {series(shares)}{against}"
+    return f"{whose} were{', by weight,' * rule.is_weighted} {series(shares)}{against}"
 
 
 def explain(ruleset: RuleSet, row: Mapping[Any, object]) -> Explanation:

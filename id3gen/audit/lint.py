@@ -7,6 +7,7 @@ from id3gen.audit.findings import Finding, Severity
 from id3gen.errors import nearest, quoted
 from id3gen.layout import printable
 from id3gen.rules.cells import spell
+from id3gen.rules.hints import intended_test
 from id3gen.rules.ruletext import show_value
 from id3gen.rules.values import Between, RuleSet, Value
 
@@ -36,15 +37,23 @@ def _unlisted_values(ruleset: RuleSet) -> Iterator[Finding]:
 
     for rule in ruleset.rules:
         for test in rule.when:
-            if isinstance(test, Between) or test.feature not in listed:
+            if isinstance(test, Between):
                 continue
-            for value in (value for value in test.values if not is_listed(test.feature, value)):
-                near = near_spelling(test.feature, value)
-                hint = "" if near is None else f" Did you mean {quoted(near)}?"
+            for value in test.values:
+                if test.feature in listed and is_listed(test.feature, value):
+                    continue
+                meant = intended_test(value) if isinstance(value, str) else None
+                if test.feature in listed:
+                    near = near_spelling(test.feature, value)
+                    hint = meant or ("" if near is None else f"Did you mean {quoted(near)}?")
+                    problem = f"which {quoted(test.feature)} does not list. {hint}".rstrip()
+                elif meant is not None:
+                    near, problem = None, f"as one piece of text. {meant}"
+                else:
+                    continue
                 message = (
-                    f"{printable(rule.id)} names {quoted(spell(value))}, which "
-                    f"{quoted(test.feature)} does not list.{hint} If it is a new value, add it to "
-                    "the feature's values."
+                    f"{printable(rule.id)} names {quoted(spell(value))}, {problem} If it is a new "
+                    "value, add it to the feature's values."
                 )
                 severity: Severity = "warning" if near is None else "error"
                 yield Finding(severity, "unlisted-value", message, test.line, rule)

@@ -135,7 +135,7 @@ class Scored:
 
 
 def open_table(data: object, ruleset: RuleSet, reading: dict[str, Any]) -> Table:
-    table = read_table(data, ReadOptions(**reading), list(ruleset.feature))
+    table = read_table(data, ReadOptions(**reading), ruleset)
     if not table.row_count:
         raise InputError(f"{table.source} has no rows. Give a table with at least one.")
     return table

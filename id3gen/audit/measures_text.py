@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from id3gen.audit.evidence import is_borrowed
 from id3gen.audit.measures import Measures, RuleFigures
 from id3gen.audit.wording import series
 from id3gen.errors import counted
@@ -39,7 +38,7 @@ def _rule_table(measures: Measures, flagged: Collection[str], everything: bool) 
     table = [["rule", "then", "rows", *labelled, "| training rows", "confidence", "lift", ""]]
     for figures in shown:
         rule = figures.rule
-        own = not is_borrowed(rule)
+        own = not rule.is_borrowed
         table.append(
             [
                 rule.id,

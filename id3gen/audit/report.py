@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from id3gen.audit.evidence import is_borrowed
 from id3gen.audit.findings import Finding, by_kind
 from id3gen.audit.structure import Branch, branches
 from id3gen.audit.wording import words
@@ -94,6 +93,7 @@ def _render(template: str, ruleset: RuleSet, audit: "Audit | None", most_rules: 
         "rows": rows,
         "row_of": {row.rule.id: (at, row) for at, row in enumerate(rows, 1)},
         "most_rows": max(row.rows or 0 for row in rows),
+        "is_weighted": any(row.rule.is_weighted for row in rows),
         "has_confidence": any(row.confidence is not None for row in rows),
         "is_short": is_short,
         "picture": picture,
@@ -104,7 +104,7 @@ def _render(template: str, ruleset: RuleSet, audit: "Audit | None", most_rules: 
         "once": cache(lambda macro, *arguments: macro(*arguments)),  # trees repeat their tests
         "colour": {label: at % _COLOURS for at, label in enumerate(ruleset.target.labels)},
     }
-    helpers = counted, is_borrowed, percent, printable, show_value, words
+    helpers = counted, percent, printable, show_value, words
     page = environment(autoescape=True).get_template(f"report/{template}.html.j2")
     return page.render(context, **{helper.__name__: helper for helper in helpers})
 

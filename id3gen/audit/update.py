@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from id3gen.audit.evidence import is_weighted
 from id3gen.audit.measures import Measures, RuleFigures
 from id3gen.errors import InputError, counted, quoted
 from id3gen.files import StrPath, replacing, unreadable
@@ -57,7 +56,7 @@ def _refuse_losses(ruleset: RuleSet, measures: Measures, force: bool) -> None:
             f"({counted(measures.undeclared, 'such row')} in all). "
             "Add it to the target's `labels`, or correct the rows."
         )
-    weighted = next(filter(is_weighted, ruleset.rules), None)
+    weighted = next((rule for rule in ruleset.rules if rule.is_weighted), None)
     if weighted and not force:
         raise InputError(
             f"the counts of rule {quoted(weighted.id)} do not add up to its support, as after "

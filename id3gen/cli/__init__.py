@@ -10,9 +10,10 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from id3gen.cli.terminal import note, showing_progress
-from id3gen.errors import InputError, VerificationError
+from id3gen.errors import InputError, VerificationError, without_passwords
 
 COMMANDS = ("train", "gains", "show", "compile", "predict", "audit")
 
@@ -33,8 +34,13 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_passwords(message))
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="id3gen",
         description="Learn decision rules from a table; compile them to verified Python and SQL.",
         epilog=_EXAMPLES,

@@ -106,7 +106,7 @@ def _train(args: argparse.Namespace) -> int:
     from pathlib import Path
 
     from id3gen.files import check_outputs
-    from id3gen.sql.database import database_file
+    from id3gen.sql.connecting import database_file
     from id3gen.training import train
 
     if args.output == "-":

@@ -1,4 +1,4 @@
-"""Users' own templates, run in a sandbox on plain data. docs/templates.md lists the context."""
+"""Users' own templates, run in a sandbox on plain data. docs/generated-code.md lists it."""
 
 import json
 import traceback

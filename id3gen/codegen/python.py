@@ -12,7 +12,7 @@ from unicodedata import combining, normalize
 from id3gen.codegen.lowering import Block, lower
 from id3gen.codegen.rendering import environment
 from id3gen.files import seal
-from id3gen.layout import ADDED_COLUMNS
+from id3gen.layout import ADDED_COLUMNS, filled
 from id3gen.rules import cells
 from id3gen.rules.ruletext import describe_all
 from id3gen.rules.saving import fingerprint
@@ -50,6 +50,7 @@ def to_python(ruleset: RuleSet) -> str:
             capitals=literal("".join(table)),
             smalls=literal("".join(table.values())),
             body=body,
+            has_padded_codes=any(feature.padded_code for feature in ruleset.tested),
             uses_isnan=backend.uses_isnan,
             formula_pattern=literal(_FORMULA_PATTERN),
             rules=[_evidence(rule) for rule in ruleset.rules],
@@ -82,12 +83,8 @@ def _wrapped(opening: str, items: Iterable[str], closing: str, indent: int = 0) 
     items = list(items)
     if indent + len(line := opening + ", ".join(items) + closing) <= _LINE:
         return line
-    lines = [""]
-    for item in items:
-        if lines[-1] and indent + len(lines[-1]) + len(item) > _LINE - 5:
-            lines.append("")
-        lines[-1] += f"{item}, "
-    return "\n".join([opening, *(f"    {line.rstrip()}" for line in lines), closing])
+    lines = "\n    ".join(filled(items, _LINE - 5 - indent))
+    return f"{opening}\n    {lines},\n{closing}"
 
 
 def _evidence(rule: Rule) -> tuple[str, str, str]:
@@ -140,6 +137,8 @@ class _Backend:
             key = str if feature.exact else fold
             names |= {str(value): None for value in feature.values if key(str(value)) not in keys}
         arguments = list(map(literal, names))
+        if feature.padded_code is not None:
+            arguments.append("padded=True")
         if feature.exact:
             arguments.append("exact=True")
         elif others := [f"{literal(k)}: {literal(c)}" for k, c in keys.items() if k != fold(c)]:

@@ -13,12 +13,12 @@ from id3gen.layout import added_names
 from id3gen.rules.cells import spell
 from id3gen.rules.saving import fingerprint
 from id3gen.rules.values import Feature, Label, RuleSet
-from id3gen.sql.dialects import DUCKDB, MYSQL, Dialect, dialect_named
+from id3gen.sql.dialects import DUCKDB, MYSQL, Dialect, dialect_named, table_parts
 from id3gen.sql.literals import comment
 
 # Stands for a line break in a name while the text is being indented. Nothing else can hold NUL.
 _BREAK = "\0"
-_RELATION = "\0relation\0"
+_RELATION = "\ud800"  # where the macro's argument goes; no name can hold this either
 _JSON_TYPES = {"number": "DOUBLE", "date": "DATE", "boolean": "TINYINT"}
 
 
@@ -100,6 +100,8 @@ class _Writer:
         self.binding = self._binding(is_query)
 
     def _name(self, name: str) -> str:
+        if name.lower().startswith("id3gen_"):
+            raise InputError(f"{quoted(name)} starts like our own names in SQL. Rename it.")
         return self.dialect.identifier(name).replace("\n", _BREAK)
 
     def _binding(self, is_query: bool) -> str:
@@ -152,10 +154,7 @@ class _Writer:
                 [str(number), label_literals[rule.then], id_literals[rule.id], *figures]
             )
         table = _RELATION if options.chosen_form == "dbt" else dialect.table(options.table or "")
-        # The closing quote of the table's name moves to the end of the view's.
-        view = (
-            dialect.table(options.name) if options.name else f"{table[:-1]}_predictions{table[-1]}"
-        )
+        view = self._view_name(options) if options.chosen_form == "view" else ""
         return {
             "table": table.replace("\n", _BREAK),
             "view": view.replace("\n", _BREAK),
@@ -167,6 +166,12 @@ class _Writer:
                 for number, rule in enumerate(ruleset.rules, 1)
             ],
         }
+
+    def _view_name(self, options: SqlOptions) -> str:
+        if options.name is not None:
+            return self.dialect.table(options.name)
+        *schema, table = table_parts(options.table or "")
+        return ".".join(map(self.dialect.identifier, [*schema, f"{table}_predictions"]))
 
     def _share(self, label: Label, counts: Mapping[Label, float]) -> str:
         """As a quotient, which shows the counts and is exact."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from id3gen.codegen.lowering import Block, lower
+from id3gen.layout import filled
 from id3gen.rules.values import Between, Condition, Feature, OneOf, RuleSet
 from id3gen.sql.dialects import Dialect
 from id3gen.sql.keys import cell_key
@@ -97,9 +98,4 @@ def _all(tests: list[str]) -> str:
 
 
 def _filled(items: list[str]) -> str:
-    lines = [""]
-    for item in items:
-        if lines[-1] and len(lines[-1]) + len(item) > _LINE - 20:
-            lines.append("")
-        lines[-1] += f"{item}, "
-    return "\n    ".join(line.rstrip() for line in lines).removesuffix(",")
+    return "\n    ".join(filled(items, _LINE - 20))

@@ -64,12 +64,16 @@ class Document:
             "Indent with spaces, not tabs; close each bracket and quote; and put text with "
             'signs in double quotes, as in ">50K".'
         )
-        return self.error(place, cause + ".", self._paste_damage() or remedy)
+        return self.error(place, cause + ".", self._likely_cause() or remedy)
 
-    def _paste_damage(self) -> str | None:
+    def _likely_cause(self) -> str | None:
         for number, line in enumerate(self.text.split("\n"), 1):
             if line.lstrip().startswith("```"):
                 return f"Remove the ``` lines, such as line {number}."
+            if re.search(r"^[^#\"]*: +(>=? *[0-9]|!=)", line):
+                return (
+                    f"Line {number} has a sign for a test. Write {{above: 5}} or {{not: [rent]}}."
+                )
             if re.search("(^ *|:|^ *-)\N{NO-BREAK SPACE}", line):
                 return f"Line {number} has a no-break space. Type an ordinary space in its place."
         return None
@@ -96,7 +100,7 @@ class Document:
             if event.anchor is not None or event.tag is not None:
                 cause = "YAML anchors, aliases and tags (&, * and !) are not allowed here."
                 raise self.error(
-                    node, cause, "Write the value out, in double quotes if it is text."
+                    node, cause, self._likely_cause() or "Write the value out, in double quotes."
                 )
             if type(container) is list:
                 container.append(node)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from id3gen.errors import quoted, suggest
 from id3gen.rules.cells import READERS
 from id3gen.rules.document import Document, Node
+from id3gen.rules.hints import intended_test
 from id3gen.rules.values import FeatureType, Value
 
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
@@ -57,6 +58,8 @@ class Fields:
                 remedy = suggest(written, keys, "keys")
                 if written[:1].isdigit():
                     remedy = "Write numbers without commas, and with a decimal point: 30000.5."
+                elif "if" in keys and "if" in entries:
+                    remedy += " If it is a feature, indent it under `if`."
                 cause = f"{what} has an unknown key, {quoted(written)}."
                 raise self.document.error(entry.key or entry, cause, remedy)
             found[key] = entry
@@ -86,7 +89,7 @@ class Fields:
         has_time = kind == "date" and len(written.strip()) > len("2024-01-31")
         if value is None or infinite or has_time:
             cause = f"{quoted(owner)} takes {kind} values, and {quoted(written)} is not one."
-            raise self.document.error(node, cause, _REMEDIES[kind])
+            raise self.document.error(node, cause, intended_test(written) or _REMEDIES[kind])
         return value
 
     def values(self, node: Node, kind: FeatureType, owner: str) -> tuple[Value, ...]:

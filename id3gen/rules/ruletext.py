@@ -64,5 +64,5 @@ def describe_evidence(rule: Rule) -> str:
     if rule.support is not None and (rule.support or not rule.fallback):
         parts.append(counted(rule.support, "row"))
     if rule.confidence is not None:
-        parts.append(percent(rule.confidence))
+        parts.append(percent(rule.confidence) + " by weight" * rule.is_weighted)
     return ", ".join(parts)

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from id3gen.errors import InputError, quoted
 from id3gen.files import seal
+from id3gen.layout import filled
 from id3gen.rules.cells import spell
 from id3gen.rules.loading import FORMAT
 from id3gen.rules.values import Between, Condition, Feature, Label, OneOf, Rule, RuleSet, Value
@@ -17,7 +18,7 @@ _PLAIN = re.compile(r"[^\W\d_](?:[\w./ -]*[\w.])?")
 _RETYPED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"}
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _LONGEST_SIMPLE_KEY = 250  # characters; YAML allows 1,024 bytes
-_LINE = 100
+_LIST_WIDTH = 70
 
 
 def dump_rules(ruleset: RuleSet) -> str:
@@ -118,12 +119,7 @@ def _mapping(parts: Iterable[str]) -> str:
 
 
 def _list(items: Iterable[str], indent: str) -> str:
-    lines = [""]
-    for item in items:
-        if lines[-1] and len(lines[-1]) + len(item) > _LINE - 30:
-            lines.append("")
-        lines[-1] += f"{item}, "
-    return "[" + f"\n{indent}".join(line.rstrip() for line in lines).removesuffix(",") + "]"
+    return "[" + f"\n{indent}".join(filled(items, _LIST_WIDTH)) + "]"
 
 
 def _key(written: str) -> str:

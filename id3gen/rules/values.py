@@ -1,5 +1,6 @@
 """Rules as values. Order is meaning: the first rule that matches a row decides it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -21,6 +22,12 @@ class Feature:
     values: tuple[Value, ...] = ()  # seen in training; informs reports, never an answer
     exact: bool = False  # text compares character for character
     line: int | None = field(default=None, compare=False)
+
+    @property
+    def padded_code(self) -> str | None:
+        """A seen value such as 02134. Its feature refuses numbers, which have lost such zeros."""
+        texts = (value for value in self.values if isinstance(value, str) and value[0] == "0")
+        return next((text for text in texts if re.fullmatch("0[0-9]+", text)), None)
 
     def identity(self, value: Value) -> Value:
         """Equal for two values exactly when they are the same category."""
@@ -96,6 +103,18 @@ class Rule:
         if own <= 0 or own < max(self.counts.values()):
             return None
         return own / sum(self.counts.values())
+
+    @property
+    def is_borrowed(self) -> bool:
+        """A fallback, or a default that no training row reached, has its tree node's counts."""
+        return self.fallback or (not self.when and self.support == 0)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the rule's own counts are something other than plain numbers of rows."""
+        if self.is_borrowed or not self.counts or self.support is None:
+            return False
+        return sum(self.counts.values()) != self.support
 
     @property
     def probabilities(self) -> dict[Label, float]:

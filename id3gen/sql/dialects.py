@@ -37,6 +37,7 @@ class Dialect:
     bytewise: str = "{}"  # makes text compare character for character, where `as_text` does not
     number_type: str = "DOUBLE"
     boolean_type: str = "BOOLEAN"
+    holds_numbers: str  # by the column's type
     is_number: str
     as_number: str
     is_date: str
@@ -51,15 +52,22 @@ class Dialect:
     practical_rules: int  # past this, planning takes seconds
     advice: str = "Use --max-rules or the default method for a shorter list."
 
+    def fill(self, pattern: str, x: str, **more: str) -> str:
+        """One of the patterns above, for the column `x`."""
+        text, holds_numbers = self.trimmed.format(x=x), self.holds_numbers.format(x=x)
+        return pattern.format(x=x, text=text, holds_numbers=holds_numbers, **more)
+
     def takes_name(self, name: str) -> bool:
+        if re.search("[\ud800-\udfff]", name):
+            return False
         fits = self.name_bytes is None or len(name.encode()) <= self.name_bytes
         return fits and not re.search(self.refused_names, name)
 
     def identifier(self, name: str) -> str:
         if not self.takes_name(name):
             raise InputError(
-                f"{self.title} cannot take {quoted(name)} as a name: it allows {self.name_rule}. "
-                "Rename it in the table and in the rules."
+                f"{self.title} cannot take {quoted(name)} as a name: it allows valid text "
+                f"with {self.name_rule}. Rename it in the table and in the rules."
             )
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
 
@@ -111,9 +119,10 @@ SQLITE = Dialect(
     date_literal="'{}'",
     as_text="CAST({x} AS TEXT) COLLATE BINARY",
     trimmed="trim({x})",
+    holds_numbers="typeof({x}) IN ('integer', 'real')",
     # Text equals its own cast only where all of it is a number.
-    is_number="typeof({x}) IN ('integer', 'real')\n"
-    "  OR {text} = CAST({x} AS NUMERIC) AND {text} NOT GLOB '*[^0-9eE.+-]*'",
+    is_number="{holds_numbers}\n  OR "
+    "{text} = CAST({x} AS NUMERIC) AND {text} NOT GLOB '*[^0-9eE.+-]*'",
     as_number="CAST({x} AS REAL)",
     is_date="substr({text}, 1, 10) = date(substr({text}, 1, 10), '+0 days')\n"
     "  AND (length({text}) = 10 OR substr({text}, 11) GLOB '[ T][0-9][0-9]:[0-9][0-9]*')\n"
@@ -131,8 +140,8 @@ DUCKDB = Dialect(
     escape=literals.concatenated("chr"),
     as_text='CAST({x} AS VARCHAR) COLLATE "C"',
     trimmed="trim(CAST({x} AS VARCHAR) COLLATE \"C\", ' ')",  # plain trim takes other spaces too
-    is_number="typeof({x}) NOT SIMILAR TO '(?s)VARCHAR.*|ENUM.*'\n"
-    f"  OR regexp_full_match({{text}}, '{_NUMBER}')",
+    holds_numbers="typeof({x}) NOT SIMILAR TO '(?s)VARCHAR.*|ENUM.*'",
+    is_number=f"{{holds_numbers}}\n  OR regexp_full_match({{text}}, '{_NUMBER}')",
     as_number=_WITHOUT_NAN.replace("TYPE", "DOUBLE"),
     is_date=f"regexp_full_match({{text}}, '{_DATE}')",
     fail="error({message} || {text})",
@@ -144,13 +153,13 @@ POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
     name_bytes=63,  # longer names are silently cut, so two could become one
-    name_rule="63 bytes",
+    name_rule="at most 63 bytes",
     escape=literals.postgres_escaped,
     as_text='CAST({x} AS text) COLLATE "C"',
     trimmed='btrim(CAST({x} AS text) COLLATE "C")',
     number_type="double precision",
-    is_number="pg_typeof({x}) = ANY ('{{int2,int4,int8,float4,float8,numeric}}'::regtype[])\n"
-    f"  OR {{text}} ~ '^{_NUMBER}$'",
+    holds_numbers="pg_typeof({x}) = ANY ('{{int2,int4,int8,float4,float8,numeric}}'::regtype[])",
+    is_number=f"{{holds_numbers}}\n  OR {{text}} ~ '^{_NUMBER}$'",
     as_number=_WITHOUT_NAN.replace("TYPE", "double precision"),
     is_date=f"{{text}} ~ '^{_DATE}$'",
     fail="CAST({message} || {text} AS {type})",
@@ -165,16 +174,18 @@ MYSQL = Dialect(
     title="MySQL",
     quote="`",
     refused_names="\\0|[\U00010000-\U0010ffff]|^ |\\s$|(?s:.{65})",
-    name_rule="64 characters, with no emoji and no space at either end",
+    name_rule="at most 64 characters, no emoji and no space at either end",
     escape=literals.mysql_escaped,
     also_escaped=lambda text: not text.isascii(),
     as_text="CONVERT({x} USING utf8mb4)",
     trimmed="TRIM(CONVERT({x} USING utf8mb4))",
     bytewise="CAST({} AS BINARY)",  # every collation ignores something, if only trailing spaces
     boolean_type="SIGNED",
+    holds_numbers="CHARSET({x}) = 'binary'",  # and so do dates, which `is_number` must not pass
     # `$` would let a final line break through.
     is_number=f"{{text}} REGEXP '(?s)^{_NUMBER}(?!.)'",
-    as_number="CAST({x} AS DOUBLE)",
+    # An ENUM casts to its position in the list, so it goes by way of its text.
+    as_number="IF(CHARSET({x}) = 'binary', CAST({x} AS DOUBLE), CAST(CONCAT({x}) AS DOUBLE))",
     is_date=f"{{text}} REGEXP '(?s-i)^{_DATE}(?!.)'\n"
     "  AND TO_DAYS(substr({text}, 1, 10)) IS NOT NULL",
     fail="CAST(EXP(710 + LENGTH(CONCAT({message}, {text}))) AS {type})",  # it has no raise
@@ -193,8 +204,8 @@ SPARK = Dialect(
     also_escaped=lambda text: "'" in text,
     as_text="CAST({x} AS STRING)",
     trimmed="trim(CAST({x} AS STRING))",
-    is_number="typeof({x}) RLIKE '^(.*int|float|double|decimal.*|boolean)$'\n"
-    f"  OR {{text}} RLIKE '(?s)^{_NUMBER}(?!.)'",
+    holds_numbers="typeof({x}) RLIKE '^(.*int|float|double|decimal.*|boolean)$'",
+    is_number=f"{{holds_numbers}}\n  OR {{text}} RLIKE '(?s)^{_NUMBER}(?!.)'",
     as_number=_WITHOUT_NAN.replace("TYPE", "DOUBLE"),
     is_date=f"{{text}} RLIKE '(?s)^{_DATE}(?!.)'\n"
     "  AND try_cast(substr({text}, 1, 10) AS DATE) IS NOT NULL",

@@ -3,7 +3,9 @@
 The result, the cell's key, is NULL where the cell is missing, and an error where it is unreadable.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 
 from id3gen.rules.cells import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
 from id3gen.rules.spelling import capitals, fold
@@ -34,11 +36,20 @@ def cell_key(
 
 def _text_key(dialect: Dialect, feature: Feature, keys: Collection[str], blanks: bool) -> str:
     text = dialect.trimmed.format(x=_COLUMN)
-    key = (
-        dialect.as_text.format(x=_COLUMN)
-        if feature.exact
-        else _FOLDS[dialect.name](dialect, feature, text, keys)
-    )
+    key = dialect.as_text.format(x=_COLUMN)
+    if not feature.exact:
+        key = _FOLDS[dialect.name](dialect, feature, text, keys)
+    if (code := feature.padded_code) is not None:
+        message = dialect.literal(f"{comment(feature.name)} must be text, like {code} - ")
+        fail = dialect.fill(dialect.fail, _COLUMN, message=message, type=dialect.number_type)
+        is_number = f"{dialect.holds_numbers.format(x=_COLUMN)} AND {_COLUMN} IS NOT NULL"
+        key = _case("", [(is_number, dialect.as_text.format(x=fail))], key)
+    elif any(re.fullmatch("-?[0-9]+", each) for each in keys):
+        # Codes with gaps often arrive in a float column, where 1.0 is the category "1".
+        number = f"{dialect.holds_numbers.format(x=_COLUMN)} AND"
+        whole = f"{number} substr({text}, length({text}) - 1) = '.0'"
+        shortened = f"substr({text}, 1, length({text}) - 2)"
+        key = _case("", [(whole, shortened), (f"{number} lower({text}) = 'nan'", "NULL")], key)
     if not blanks:
         return key
     if feature.exact or dialect.bytewise != "{}":
@@ -58,8 +69,8 @@ def _typed_key(dialect: Dialect, feature: Feature) -> str:
         sql_type, arms = dialect.boolean_type, list(zip(tests, dialect.booleans, strict=True))
     arms.append((f"{{word}} NOT IN {_listed(MISSING_WORDS)}", dialect.fail))
     message = dialect.literal(f"{comment(feature.name)} is not a {feature.type} - ")
-    parts = {"x": _COLUMN, "text": text, "word": word, "message": message, "type": sql_type}
-    return _case("", [(test.format(**parts), then.format(**parts)) for test, then in arms])
+    fill = partial(dialect.fill, x=_COLUMN, word=word, message=message, type=sql_type)
+    return _case("", [(fill(test), fill(then)) for test, then in arms])
 
 
 def _listed(words: Iterable[str]) -> str:

@@ -19,7 +19,8 @@ from id3gen.tables.numerals import has_fraction, is_code, is_number, is_plain, r
 _SPREADSHEET_ERRORS = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
 )
-_NO_VALUE = frozenset((*MISSING_WORDS, *_SPREADSHEET_ERRORS))
+_EXPORTED_NULLS = ("null", "\\n")
+_NO_VALUE = frozenset((*MISSING_WORDS, *_SPREADSHEET_ERRORS, *_EXPORTED_NULLS))
 _FEW_CATEGORIES = 12
 _FEW_WORDS = 3
 _split_unit = re.compile(
@@ -57,6 +58,8 @@ def infer_type(
         fitting = {at: word for at, word in words.items() if at not in strays} if strays else words
         if kind == "number" and (code := _first_code(fitting, values)) is not None:
             return Typed("text", remark=f"is text, since {quoted(code)} is a code")
+        if kind == "number" and categorical and _differ_by_final_zeros(fitting):
+            return Typed("text")
         if not strays:
             return _read_words(kind, values, words, conventions)
         if categorical:
@@ -123,6 +126,12 @@ def _first_code(numbers: Words, values: Sequence[object]) -> str | None:
     if codes and any(map(has_fraction, numbers.values())):
         codes = [code for code in codes if code.lstrip("+-").startswith("0")]
     return min(codes, default=None)
+
+
+def _differ_by_final_zeros(numbers: Words) -> bool:
+    """As versions 1.1 and 1.10 do, which would be one category as numbers."""
+    fractions = {word for word in numbers.values() if has_fraction(word)}
+    return len({word.rstrip("0") for word in fractions}) < len(fractions)
 
 
 def _strays(words: Words, fits: Callable[[str], object]) -> set[int] | None:

@@ -16,6 +16,7 @@ from typing import TextIO
 from id3gen import limits
 from id3gen.errors import InputError, quoted
 from id3gen.files import unreadable
+from id3gen.rules.values import RuleSet
 from id3gen.tables.grid import SAMPLE_ROWS, Chunk, Grid
 from id3gen.tables.header import Row
 from id3gen.tables.options import STDIN, ReadOptions
@@ -27,9 +28,7 @@ _line_ends = re.compile(r"\r\n?|\n").findall
 
 
 @contextmanager
-def open_delimited(
-    path: str, options: ReadOptions, names: Sequence[str] | None = None
-) -> Iterator[Grid]:
+def open_delimited(path: str, options: ReadOptions, model: RuleSet | None = None) -> Iterator[Grid]:
     source = "standard input" if path == STDIN else path
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     with _open_text(path, options.encoding) as stream:
@@ -41,7 +40,7 @@ def open_delimited(
             separator, head, line = separator or declared[1], head[1:], line + 1
         separator = separator or _find_separator(head)
         chunks = _chunks(chain(head, stream), separator, line, source, options.encoding)
-        yield Grid(chunks, source, options, separator, names)
+        yield Grid(chunks, source, options, separator, model)
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """Which reader a file needs. Its first bytes decide, so a wrong extension does no harm."""
 
 import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
 from id3gen.errors import InputError
 from id3gen.files import unreadable
+from id3gen.rules.values import RuleSet
 from id3gen.tables.delimited import open_delimited
 from id3gen.tables.grid import Grid
 from id3gen.tables.options import STDIN, ReadOptions
@@ -31,25 +32,28 @@ def format_of(path: str) -> Format:
         return "delimited"
     try:
         with open(path, "rb") as file:
-            start = file.read(5)
+            start = file.read(16)
     except OSError as error:
         raise unreadable(path, error) from None
     if start[:4] in _WORKBOOK_MARKS:
         return "workbook"
-    if start[:4] == b"PAR1" and start[4:] < b" ":
+    if start.startswith(b"SQLite format 3") or (start[8:12] == b"DUCK" and b"\0" in start):
+        url = f"{'sqlite' if start.startswith(b'SQLite') else 'duckdb'}:///{path}"
+        raise InputError(f"{path} is a database. Train on it with --db {url} --table NAME.")
+    if start[:4] == b"PAR1" and start[4:5] < b" ":
         return "parquet"
     if path.lower().endswith(_OTHER_SUFFIXES):
         raise InputError(f"{path} is not a table that id3gen reads: give CSV, Excel or Parquet.")
     return "delimited"
 
 
-def read_file(path: str, options: ReadOptions, names: Sequence[str] | None = None) -> Table:
+def read_file(path: str, options: ReadOptions, model: RuleSet | None = None) -> Table:
     kind = format_of(path)
     if kind == "parquet":
         from id3gen.tables.parquet import ParquetFile
 
         return next(ParquetFile(path, options).tables(None))
-    with _open_grid(path, kind, options, names) as grid:
+    with _open_grid(path, kind, options, model) as grid:
         if kind == "delimited" and can_reread(path) and os.path.getsize(path) >= BULK_BYTES:
             from id3gen.tables.bulk import read_in_bulk
 
@@ -59,7 +63,7 @@ def read_file(path: str, options: ReadOptions, names: Sequence[str] | None = Non
 
 
 def stream_file(
-    path: str, options: ReadOptions, batch_cells: int, names: Sequence[str] | None = None
+    path: str, options: ReadOptions, batch_cells: int, model: RuleSet | None = None
 ) -> Generator[Table, None, None]:
     """The file in batches of about this many cells; at least one, though it may be empty."""
     kind = format_of(path)
@@ -68,18 +72,18 @@ def stream_file(
 
         yield from ParquetFile(path, options).tables(batch_cells)
     else:
-        with _open_grid(path, kind, options, names) as grid:
+        with _open_grid(path, kind, options, model) as grid:
             yield from grid.tables(batch_cells)
 
 
 @contextmanager
 def _open_grid(
-    path: str, kind: Format, options: ReadOptions, names: Sequence[str] | None
+    path: str, kind: Format, options: ReadOptions, model: RuleSet | None
 ) -> Iterator[Grid]:
     if kind == "workbook":
         from id3gen.tables.workbook import read_sheet
 
-        yield read_sheet(path, options, names)
+        yield read_sheet(path, options, model)
     else:
-        with open_delimited(path, options, names) as grid:
+        with open_delimited(path, options, model) as grid:
             yield grid

@@ -6,6 +6,8 @@ from itertools import chain
 
 from id3gen import progress
 from id3gen.errors import InputError, counted, quoted
+from id3gen.rules.spelling import identity
+from id3gen.rules.values import RuleSet
 from id3gen.tables.header import (
     Row,
     cells_below,
@@ -38,11 +40,12 @@ class Grid:
         source: str,
         options: ReadOptions,
         separator: str | None = None,
-        names: Sequence[str] | None = None,
+        model: RuleSet | None = None,
     ) -> None:
         self.source, self.options, self.separator = source, options, separator
         self.notes: list[str] = []
         self._unit = "line" if separator else "row"
+        self._model = model
         self._settled: dict[str, str] = {}
         self._skipped = {"blank row": 0, "repeated header": 0}
         rows, lines = _first_rows(chunks)
@@ -59,12 +62,12 @@ class Grid:
         self.positions = _used_positions([header, *body], self.width)
         self._repeats: list[Row] = []
         if options.no_header:
-            self.names = positional_names(len(self.positions), names)
+            self.names = positional_names(len(self.positions), model)
         else:
             self.names = self._read_names(header, body, lines[start])
             self._repeats = _repeats_of(rows[start], rows[start + 1 : SAMPLE_ROWS])
             start += 1
-            if body and is_units_row(body[0], body[1:]):
+            if body and is_units_row(body[0], body[1:]) and not self._has_category(body[0]):
                 self.notes.append(f"Skipped {self._unit} {lines[below[0]]}, which holds units.")
                 start, body = below[0] + 1, body[1:]
         self._unused = sorted(set(range(self.width)) - set(self.positions))
@@ -132,10 +135,27 @@ class Grid:
                 chunk = Chunk(held.rows + chunk.rows, [*held.lines, *chunk.lines])
             held = chunk
         if held is not None and held.rows:
-            if is_totals_row([cell.strip() for cell in held.rows[-1]], held.rows[:-1]):
+            last = [cell.strip() for cell in held.rows[-1]]
+            if is_totals_row(last, held.rows[:-1]) and not self._has_category(last):
                 self.notes.append(f"Skipped {self._unit} {held.lines[-1]}, which holds totals.")
                 held = Chunk(held.rows[:-1], held.lines[:-1])
             yield held
+
+    def _has_category(self, row: Row) -> bool:
+        """Whether a cell is a category that the model knows in that column, as "Total" may be."""
+        if self._model is None:
+            return False
+        cells = {
+            identity(n): row[at]
+            for n, at in zip(self.names, self.positions, strict=True)
+            if at < len(row)
+        }
+        return any(
+            identity(cell) == identity(str(value))
+            for feature in self._model.features
+            if feature.type == "text" and (cell := cells.get(identity(feature.name)))
+            for value in (*feature.values, *self._model.categories.get(feature.name, ()))
+        )
 
     def _regular(self, chunk: Chunk) -> Chunk:
         """The chunk without blank rows or repeated headers, and with every row at full width."""

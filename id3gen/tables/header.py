@@ -102,7 +102,7 @@ def is_units_row(row: Row, body: Sequence[Row]) -> bool:
         return False
     units = 0
     for at, cell in enumerate(row):
-        if _is_no_value(cell):
+        if _is_no_value(cell) or not cell.strip("-"):
             continue
         cells = cells_below(body[:_GLANCE], at)
         if cells and all(map(_is_value, cells)):
@@ -115,7 +115,7 @@ def is_units_row(row: Row, body: Sequence[Row]) -> bool:
 def is_totals_row(row: Row, above: Sequence[Row]) -> bool:
     """Whether the last row says "Total" or the like, and otherwise holds what such a row would."""
     words = [(at, cell) for at, cell in enumerate(row) if cell and not is_number(cell)]
-    if len(words) != 1 or not above or not is_total_word(words[0][1]):
+    if len(words) != 1 or len(above) < 2 or not is_total_word(words[0][1]):
         return False
     if words[0][1] in cells_below(above, words[0][0]):
         return False

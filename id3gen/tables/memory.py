@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from id3gen.errors import InputError, counted
 from id3gen.rules.spelling import identity
+from id3gen.rules.values import RuleSet
 from id3gen.tables.coding import RawColumn, from_array, from_cells
 from id3gen.tables.table import Columns, OnDemand, Table, positional_names
 
 _TAKEN = "a file's path, a data frame, a 2-D array, a list of rows or a dict of columns"
 
 
-def from_memory(data: object, names: Sequence[str] | None = None) -> Table:
+def from_memory(data: object, model: RuleSet | None = None) -> Table:
     if isinstance(data, np.ndarray):
-        return _from_matrix(data, names)
+        return _from_matrix(data, model)
     if isinstance(data, Mapping):
         return _from_columns(data)
     if not isinstance(data, list | tuple):
@@ -28,17 +29,17 @@ def from_memory(data: object, names: Sequence[str] | None = None) -> Table:
         if hasattr(data, "toarray"):
             raise InputError("a sparse matrix is not supported. Convert it with .toarray().")
         if hasattr(data, "__array__"):
-            return _from_matrix(np.asarray(data), names)
+            return _from_matrix(np.asarray(data), model)
         if not isinstance(data, Iterable) or isinstance(data, bytes) or hasattr(data, "read"):
             raise InputError(f"the data must be {_TAKEN}, not {type(data).__name__}.")
     rows = list(data)
     if not rows:
-        return Table(tuple(names or ()), 0, OnDemand(lambda _: from_cells([])))
+        return Table(tuple(model.feature if model else ()), 0, OnDemand(lambda _: from_cells([])))
     types = set(map(type, rows))
     if all(issubclass(kind, Mapping) for kind in types):
         return from_records(rows)
     if all(issubclass(kind, list | tuple | np.ndarray) for kind in types):
-        return _from_rows(rows, names)
+        return _from_rows(rows, model)
     raise InputError(f"the data must be {_TAKEN}. For a single row, wrap it in a list.")
 
 
@@ -63,18 +64,18 @@ def from_records(rows: Sequence[Mapping[Any, object]], source: str = Table.sourc
     return Table(tuple(map(str, records.keys)), len(rows), records, source)
 
 
-def _from_rows(rows: Sequence[Sequence[object]], names: Sequence[str] | None) -> Table:
+def _from_rows(rows: Sequence[Sequence[object]], model: RuleSet | None) -> Table:
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
         at = next(at for at, row in enumerate(rows) if len(row) != width)
         raise InputError(
             f"row {at + 1:,} has {counted(len(rows[at]), 'cell')}, but the first has {width}."
         )
-    own = getattr(rows[0], "_fields", None) or positional_names(width, names)
+    own = getattr(rows[0], "_fields", None) or positional_names(width, model)
     return Table(tuple(own), len(rows), OnDemand(lambda at: from_cells([row[at] for row in rows])))
 
 
-def _from_matrix(array: NDArray[Any], names: Sequence[str] | None) -> Table:
+def _from_matrix(array: NDArray[Any], model: RuleSet | None) -> Table:
     if array.ndim == 1 and (fields := array.dtype.names):
         return Table(fields, len(array), OnDemand(lambda at: from_array(array[fields[at]])))
     if array.ndim != 2:
@@ -83,7 +84,7 @@ def _from_matrix(array: NDArray[Any], names: Sequence[str] | None) -> Table:
             "Reshape your data to rows by columns."
         )
     matrix = np.asarray(array) if isinstance(array, np.matrix) else array
-    own = positional_names(matrix.shape[1], names)
+    own = positional_names(matrix.shape[1], model)
     return Table(own, len(matrix), OnDemand(lambda at: from_array(matrix[:, at])))
 
 

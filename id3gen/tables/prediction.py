@@ -59,9 +59,8 @@ def score_file(
     """Write every row with its prediction, rule and confidence. Returns notes for the user."""
     as_text = kind in ("csv", "tsv")
     direct = not as_text and format_of(path) == "parquet"
-    names = [feature.name for feature in ruleset.features]
     size = PARQUET_BATCH_CELLS if direct else TEXT_BATCH_CELLS
-    read = partial(stream_file, path, options, size, names)
+    read = partial(stream_file, path, options, size, ruleset)
     scorer = _Scorer(ruleset, read if can_reread(path) else lambda: ())
     with ExitStack() as stack:
         tables = stack.enter_context(closing(read()))

@@ -1,10 +1,10 @@
 """The one way in: any file or object that holds a table. Each reader is imported on first use."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from id3gen.rules.values import RuleSet
 from id3gen.tables.options import DEFAULTS, ReadOptions
 
 if TYPE_CHECKING:
@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
 
 def read_table(
-    data: object, options: ReadOptions = DEFAULTS, names: Sequence[str] | None = None
+    data: object, options: ReadOptions = DEFAULTS, model: RuleSet | None = None
 ) -> "Table":
     """Read a path, "-" for standard input, a frame, an array, or a list of rows or dicts.
 
-    Columns without names take `names` if there are as many, else x0, x1 and so on.
+    Give `model` where the rows are to be scored. Columns without names then take its features'
+    if there are as many, and a row that holds one of its categories is never taken for a total.
     """
     from id3gen.tables.table import Table
 
@@ -25,8 +26,8 @@ def read_table(
     if isinstance(data, str | os.PathLike):
         from id3gen.tables.formats import read_file
 
-        return read_file(os.fsdecode(data), options, names)
+        return read_file(os.fsdecode(data), options, model)
     from id3gen.tables.memory import from_memory
 
-    table = from_memory(data, names)
+    table = from_memory(data, model)
     return table if options == DEFAULTS else replace(table, options=options)

@@ -8,6 +8,7 @@ from id3gen.rules.values import Feature, Target
 from id3gen.tables.categories import Categories
 from id3gen.tables.twins import find_twins
 
+CONVERT_FIRST = "Generated code takes only plain numbers and ISO dates, so convert it first."
 _MOST_NAMES = 12
 _MOST_EXAMPLES = 3
 _MOST_REMARKS = 12

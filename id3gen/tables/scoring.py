@@ -1,23 +1,21 @@
 """Reading a table for a model. The model's types govern; nothing is guessed afresh."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from numbers import Real
 
 import numpy as np
 
-from id3gen.errors import quoted
+from id3gen.errors import InputError, quoted
 from id3gen.rules.cells import as_number, read_text
-from id3gen.rules.columns import Column, NumberColumn, Rows, TextColumn, read_column
+from id3gen.rules.columns import Column, NumberColumn, Rows, TextColumn
 from id3gen.rules.spelling import fold, identity, spellings
 from id3gen.rules.values import Feature, Target
 from id3gen.tables.coding import Coded, as_coded
 from id3gen.tables.column_types import read_as
 from id3gen.tables.conventions import BadCell
-from id3gen.tables.memory import from_records
 from id3gen.tables.table import Table
 
 MISSING_LABEL, UNKNOWN_LABEL = -1, -2
-_ONLY_ROW = np.zeros(1, np.intp)
 
 
 def columns_for(table: Table, features: Iterable[Feature]) -> dict[str, Column]:
@@ -38,6 +36,13 @@ def column_for(table: Table, feature: Feature) -> Column:
         return raw
     cells = as_coded(raw)
     if feature.type == "text":
+        if (code := feature.padded_code) and any(
+            isinstance(v, Real) and v == v for v in cells.values
+        ):
+            raise InputError(
+                f"{table.source}, column {quoted(name)} holds numbers, but the rules know codes "
+                f"such as {quoted(code)}, whose zeros a number loses. Read the column as text."
+            )
         return _text_column(cells)
     cells, _ = cells.used()
     with table.locating(name, cells):
@@ -57,15 +62,6 @@ def _text_column(cells: Coded) -> TextColumn:
         return TextColumn(values, cells.codes)
     present = np.array([text is not None for text in texts])
     return TextColumn(values, cells.recoded(np.where(present, np.cumsum(present) - 1, -1)))
-
-
-def row_for(row: Mapping[str, object], features: Iterable[Feature]) -> dict[str, Column]:
-    """The features' columns for a single row."""
-    features = tuple(features)
-    with suppress(KeyError, ValueError):
-        return {f.name: read_column(f, [row[f.name]], _ONLY_ROW) for f in features}
-    # Another spelling of a name or a cell, or a fault that needs its message.
-    return columns_for(from_records([dict(row)], source="the row"), features)
 
 
 def labels_for(table: Table, target: Target) -> Rows | None:
@@ -95,11 +91,6 @@ def labels_for(table: Table, target: Target) -> Rows | None:
             label = int(cell) if isinstance(cell, int | np.int64 | np.uint64) else float(number)
             positions.append(places.get(label, UNKNOWN_LABEL) if label == label else MISSING_LABEL)
     return np.array([*positions, MISSING_LABEL], np.intp).take(cells.codes)
-
-
-def unseen_counts(columns: Mapping[str, Column], features: Iterable[Feature]) -> dict[str, int]:
-    """For each column that has any, the rows whose category training did not see."""
-    return {name: sum(rows.values()) for name, rows in Unseen(features).count(columns).items()}
 
 
 class Unseen:

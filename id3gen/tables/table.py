@@ -15,6 +15,7 @@ from id3gen.errors import InputError, quoted, suggest
 from id3gen.rules.cells import read_text
 from id3gen.rules.columns import NumberColumn, Rows
 from id3gen.rules.spelling import identity
+from id3gen.rules.values import RuleSet
 from id3gen.tables.coding import Coded, RawColumn, as_coded
 from id3gen.tables.conventions import AmbiguousCell, BadCell, Conventions
 from id3gen.tables.numerals import mark_shown_by
@@ -182,9 +183,10 @@ def check_names(names: Sequence[object], source: str) -> None:
         raise InputError(f"{source} has more than one column {quoted(repeated)}. Rename one.")
 
 
-def positional_names(width: int, names: Sequence[str] | None = None) -> tuple[str, ...]:
-    """Names for columns that have none: the given ones if they fit, else x0, x1 and so on."""
-    if names is not None and len(names) == width:
+def positional_names(width: int, model: RuleSet | None = None) -> tuple[str, ...]:
+    """Names for columns that have none: the model's if they fit, else x0, x1 and so on."""
+    names = () if model is None else tuple(model.feature)
+    if len(names) == width:
         is_positional = all(name[:1] == "x" and name[1:].isdecimal() for name in names)
         if not is_positional:
             return tuple(names)

@@ -130,6 +130,7 @@ def _read_feature(
         ) from None
     remarks = [f"{quoted(name)} {typed.remark}."] if typed.remark else []
     if typed.type != "text":
+        remarks = [f"{remark} {report.CONVERT_FIRST}" for remark in remarks]
         column = NumberColumn(_spread(cells, typed.numbers), typed.type)
         return _number_feature(table, name, column, categorical, remarks)
 

@@ -18,19 +18,20 @@ from python_calamine import (
 from id3gen import progress
 from id3gen.errors import InputError, quoted, suggest
 from id3gen.rules.cells import spell
+from id3gen.rules.values import RuleSet
 from id3gen.tables.grid import SAMPLE_ROWS, Chunk, Grid
 from id3gen.tables.header import Row
 from id3gen.tables.options import ReadOptions
 
 
-def read_sheet(path: str, options: ReadOptions, names: Sequence[str] | None = None) -> Grid:
+def read_sheet(path: str, options: ReadOptions, model: RuleSet | None = None) -> Grid:
     progress.report(f"Reading {path}")
     with _reading(path), open(path, "rb") as file:
         book = CalamineWorkbook.from_filelike(file)
         sheet, merged = _choose_sheet(book, options.sheet, path)
     source = path if len(book.sheet_names) == 1 else f"{path}, sheet {quoted(sheet.name)}"
     chunks = _chunks(_rows(sheet, merged, options.decimal), options.skip or 0, path)
-    return Grid(chunks, source, options, names=names)
+    return Grid(chunks, source, options, model=model)
 
 
 @contextmanager

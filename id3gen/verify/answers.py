@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from id3gen.rules.values import Rule
 from id3gen.verify.samples import Sample
 
 
@@ -13,6 +14,7 @@ class Answer:
     rule: object = None
     figures: tuple[float | None, ...] = ()  # confidence, then probabilities, where it gives them
     error: str | None = None
+    conditions: str | None = None  # in words, where it gives them
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,5 +34,5 @@ class Runner(Protocol):
 
     def run(self, samples: Sequence[Sample]) -> list[Answers]: ...
 
-    def rule_name(self, rule_id: str) -> str:
-        """How the generated code spells a rule's id."""
+    def rule_name(self, rule: Rule) -> str:
+        """How the generated code names a rule."""

@@ -7,7 +7,8 @@ from pathlib import Path
 from id3gen.errors import InputError
 from id3gen.files import is_sealed
 from id3gen.rules.saving import fingerprint
-from id3gen.sql.database import Database, dialect_of, embedded, open_database
+from id3gen.sql.connecting import default_dialect, dialect_of, embedded, open_database
+from id3gen.sql.database import Database
 from id3gen.sql.dialects import DUCKDB, SQLITE, Dialect
 from id3gen.verify.comparison import Report, Verifier
 from id3gen.verify.python_runner import PythonRunner
@@ -21,10 +22,10 @@ def run_predictor(
 ) -> Report:
     """Run the text of a .py or .sql file. The report says so if no engine is at hand."""
     if path.suffix.lower() == ".py":
-        return verifier.check(PythonRunner(text))
+        return verifier.check(PythonRunner(text, verifier.ruleset.target.labels))
     if path.suffix.lower() != ".sql":
         return Report(not_run="not run: id3gen runs only .py and .sql files.")
-    dialect = written_dialect(text) or (SQLITE if db is None else dialect_of(db))
+    dialect = written_dialect(text) or default_dialect(db)
     if db is None and dialect not in (SQLITE, DUCKDB):
         advice = f"Run it on yours: id3gen verify RULES {path} --db URL"
         return Report(not_run=f"not run: there is no {dialect.title} at hand. {advice}")

@@ -15,7 +15,9 @@ def _reason(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _answers(module: Any, columns: dict[str, tuple[list[Any], list[int]]], size: int) -> Any:
+def _answers(
+    module: Any, labels: list[Any], columns: dict[str, tuple[list[Any], list[int]]], size: int
+) -> Any:
     cells = [map(pool.__getitem__, codes) for pool, codes in columns.values()]
     seen: dict[Any, int] = {}
     distinct: list[dict[str, Any]] = []
@@ -29,8 +31,9 @@ def _answers(module: Any, columns: dict[str, tuple[list[Any], list[int]]], size:
             if key not in seen:
                 if [label] != module.predict_many([row]) or label != why["prediction"]:
                     raise ValueError("predict, predict_many and explain give different labels")
-                figures = [why["confidence"], *module.predict_proba(row).values()]
+                figures = [why["confidence"], *map(module.predict_proba(row).__getitem__, labels)]
                 answer = {"label": label, "rule": why["rule"], "figures": figures}
+                answer["conditions"] = str(why["conditions"])
         except Exception as error:
             key = _reason(error)
             answer = {"error": key}
@@ -42,11 +45,13 @@ def _answers(module: Any, columns: dict[str, tuple[list[Any], list[int]]], size:
 
 
 def _main() -> None:
-    source, samples = pickle.load(sys.stdin.buffer)
+    source, labels, samples = pickle.load(sys.stdin.buffer)
     results, sys.stdout = sys.stdout, sys.stderr  # an edited module may print
     module = sys.modules["predictor"] = ModuleType("predictor")
     exec(compile(source, "predictor.py", "exec", dont_inherit=True), vars(module))
-    results.write(json.dumps([_answers(module, *sample) for sample in samples], default=repr))
+    results.write(
+        json.dumps([_answers(module, labels, *sample) for sample in samples], default=repr)
+    )
 
 
 if __name__ == "__main__":

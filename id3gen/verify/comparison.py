@@ -11,7 +11,7 @@ from id3gen import progress
 from id3gen.errors import InputError, counted
 from id3gen.layout import printable
 from id3gen.rules.columns import Rows
-from id3gen.rules.ruletext import describe_rule
+from id3gen.rules.ruletext import describe_all, describe_rule
 from id3gen.rules.values import Rule, RuleSet
 from id3gen.verify.answers import Answer, Answers, Runner
 from id3gen.verify.probes import Probes, make_probes
@@ -135,7 +135,8 @@ class Verifier:
         ):
             rule, answer = self.ruleset.rules[pair // width], answers.distinct[pair % width]
             figures = self._figures(rule)[: len(answer.figures)] if answer.figures else []
-            wanted = Answer(rule.then, runner.rule_name(rule.id), tuple(figures))
+            conditions = None if answer.conditions is None else describe_all(rule.when)
+            wanted = Answer(rule.then, runner.rule_name(rule), tuple(figures), None, conditions)
             if not _same(answer, wanted):
                 library = f"{_shown(wanted, answer)}: {describe_rule(rule, self.ruleset.target)}"
                 _record(report, sample.row(first), library, _shown(answer, wanted), count)
@@ -149,6 +150,7 @@ def _same(answer: Answer, wanted: Answer) -> bool:
     return (
         (answer.label, type(answer.label), answer.rule)
         == (wanted.label, type(wanted.label), wanted.rule)
+        and answer.conditions == wanted.conditions
         and len(answer.figures) == len(wanted.figures)
         and all(map(_close, answer.figures, wanted.figures))
     )
@@ -164,7 +166,9 @@ def _shown(answer: Answer, other: Answer) -> str:
     if answer.error is not None:
         return f"an error: {printable(answer.error)}"
     text = f"{answer.label!r} by rule {printable(str(answer.rule))}"
-    if (answer.label, answer.rule) == (other.label, other.rule):
+    if answer.rule == other.rule and answer.conditions != other.conditions:
+        text += f", explained as {answer.conditions!r}"
+    elif (answer.label, answer.rule) == (other.label, other.rule):
         text += f", with confidence and probabilities {answer.figures}"
     return text
 

@@ -1,6 +1,7 @@
 """The cells worth trying in one feature: the edges of each atom, and other spellings."""
 
 import math
+import re
 from unicodedata import normalize
 
 from id3gen.rules.axes import MISSING, Axis, OrderedAxis, TextAxis, atoms
@@ -67,4 +68,4 @@ def text_forms(cell: Value) -> list[str]:
 
 def is_short(cell: object) -> bool:
     """Older SQLite reads about one long decimal text in 5,000 as the neighbouring double."""
-    return not isinstance(cell, float) or (len(spell(cell)) <= 6 and "e" not in spell(cell))
+    return not isinstance(cell, float) or re.fullmatch("[-0-9.]{1,6}", spell(cell)) is not None

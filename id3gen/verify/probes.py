@@ -202,9 +202,7 @@ def _spelled_out(
     table: list[dict[str, object]] = []
     for name, row in pivots.items():
         pool = list(rows.pools[rows.place[name]])
-        values = [
-            cast(Value, c) for c in pool if c is not None and c == c and probe_cells.is_short(c)
-        ]
+        values = [cast(Value, c) for c in pool if c is not None and probe_cells.is_short(c)]
         if not all(map(probe_cells.is_short, {**row, name: None}.values())):
             continue
         forms = dict.fromkeys(

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from id3gen.rules.values import Label, Rule
 from id3gen.verify.answers import Answer, Answers
 from id3gen.verify.samples import Sample
 
@@ -16,12 +17,12 @@ _TIMEOUT_SECONDS = 1_800
 
 
 class PythonRunner:
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, labels: Sequence[Label]) -> None:
+        self.source, self.labels = source, labels
         self.engine = f"Python {platform.python_version()}"
 
-    def rule_name(self, rule_id: str) -> str:
-        return rule_id
+    def rule_name(self, rule: Rule) -> str:
+        return rule.id
 
     def run(self, samples: Sequence[Sample]) -> list[Answers]:
         tables = [
@@ -37,7 +38,7 @@ class PythonRunner:
         try:
             child = subprocess.run(
                 [sys.executable, "-I", "-S", "-B", _CHILD],
-                input=pickle.dumps((self.source, tables)),
+                input=pickle.dumps((self.source, self.labels, tables)),
                 capture_output=True,
                 timeout=_TIMEOUT_SECONDS,
                 check=False,

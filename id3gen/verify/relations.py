@@ -10,36 +10,33 @@ from datetime import date
 import numpy as np
 
 from id3gen.rules.values import FeatureType, RuleSet
+from id3gen.sql.connecting import embedded
 from id3gen.sql.database import Database
 from id3gen.sql.dialects import DUCKDB, MYSQL, POSTGRES, SQLITE, Dialect
 from id3gen.sql.literals import plain
 from id3gen.verify.samples import Sample
 
 ROW_NUMBER = "id3gen_row"
-_SCRATCH = "temp.id3gen_probes"
+_SCRATCH = "id3gen_probes"
 _BATCH_BYTES = {"mysql": 6_000_000}  # twice this, in hex, fits MariaDB's default packet
 _OTHER_BATCH_BYTES = 50_000_000
 _TEXT_TYPES = {"mysql": "TEXT CHARACTER SET utf8mb4", "spark": "STRING"}
 
 
 @contextmanager
-def room_for_rows(database: Database, ruleset: RuleSet) -> Iterator[None]:
-    """SQLite's JSON numbers are inexact, but it has temporary tables even when it is read-only.
+def room_for_rows(database: Database, ruleset: RuleSet) -> Iterator[Database]:
+    """Where probes run. For an engine in this process, an empty database is the same engine.
 
-    One table serves every sample, so that a long statement is planned once.
+    SQLite's JSON numbers are inexact, so it gets a table: one, so that a statement is planned once.
     """
-    if database.dialect is not SQLITE:
-        yield
+    if database.dialect not in (SQLITE, DUCKDB):
+        yield database
         return
-    run = database.connection.execute
-    names = ", ".join([ROW_NUMBER, *map(SQLITE.identifier, ruleset.tests)])
-    run("SAVEPOINT id3gen")
-    try:
-        run(f"CREATE TABLE {_SCRATCH} ({names})")
-        yield
-    finally:
-        run("ROLLBACK TO id3gen")
-        run("RELEASE id3gen")
+    with embedded(database.dialect) as empty:
+        if database.dialect is SQLITE:
+            names = ", ".join([ROW_NUMBER, *map(SQLITE.identifier, ruleset.tests)])
+            empty.execute(f"CREATE TABLE {_SCRATCH} ({names})")
+        yield empty
 
 
 def relations(database: Database, ruleset: RuleSet, sample: Sample) -> Iterator[str]:

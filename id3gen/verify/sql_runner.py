@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import contains
 from typing import Any
 
 from id3gen.codegen.sql import result_literals
 from id3gen.errors import InputError
-from id3gen.rules.values import RuleSet
+from id3gen.layout import ADDED_COLUMNS
+from id3gen.rules.values import Rule, RuleSet
 from id3gen.sql.database import Database, QueryError
 from id3gen.sql.dialects import Dialect, dialect_named
 from id3gen.sql.literals import comment
@@ -19,12 +21,18 @@ _HEADER = re.compile(r"^-- Dialect: (\w+)\. Form: (\w+)\.", re.MULTILINE)
 _NAME = r'(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|\w+)'
 _TABLE = rf"{_NAME}(?:\.{_NAME})*"
 _SOURCE = re.compile(rf"^( *FROM )({_TABLE})( AS source\r?)$", re.MULTILINE)
-_CREATE_VIEW = re.compile(rf"^CREATE VIEW {_TABLE} AS\r?$", re.MULTILINE)
+_CREATE_VIEW = re.compile(rf"^CREATE (?:OR REPLACE )?VIEW {_TABLE} AS\r?$", re.MULTILINE)
 
 
 def written_dialect(text: str) -> Dialect | None:
     header = _HEADER.search(text)
     return dialect_named(header[1]) if header else None
+
+
+def written_form(text: str) -> str | None:
+    """Such as "duckdb query"."""
+    header = _HEADER.search(text)
+    return f"{header[1]} {header[2]}" if header else None
 
 
 class SqlRunner:
@@ -39,23 +47,23 @@ class SqlRunner:
         self.text = _CREATE_VIEW.sub("", text, count=1).rstrip().removesuffix(";")
         self.is_query = _SOURCE.search(self.text) is not None
 
-    def rule_name(self, rule_id: str) -> str:
-        return rule_id if self.is_query else comment(rule_id)
+    def rule_name(self, rule: Rule) -> str:
+        return rule.id if self.is_query else comment(rule.id)
 
     def run(self, samples: Sequence[Sample]) -> list[Answers]:
-        with room_for_rows(self.database, self.ruleset):
-            return [self._run(sample) for sample in samples]
+        with room_for_rows(self.database, self.ruleset) as database:
+            return [self._run(database, sample) for sample in samples]
 
-    def _run(self, sample: Sample) -> Answers:
+    def _run(self, database: Database, sample: Sample) -> Answers:
         found: dict[int, Sequence[Any]] = {}
         returned = 0
         try:
-            for relation in relations(self.database, self.ruleset, sample):
-                rows = self._select(relation, [ROW_NUMBER], 1 + len(sample.cells))
+            for relation in relations(database, self.ruleset, sample):
+                rows = self._select(database, relation, [ROW_NUMBER], 1 + len(sample.cells))
                 found.update((row[0], row[1:]) for row in rows)
                 returned += len(rows)
         except QueryError as error:
-            self.database.product()  # if the connection is lost, that is the error to report
+            database.product()  # if the connection is lost, that is the error to report
             return Answers.failed(str(error), sample.size)
         if not returned == len(found) == sample.size:
             return Answers.failed(f"{returned:,} rows came back for {sample.size:,}", sample.size)
@@ -71,8 +79,8 @@ class SqlRunner:
         names = [dialect.identifier(feature.name) for feature in features]
         # Drivers round float32 and pad CHAR(n); what the engine holds is fetched beside them.
         held = [
-            f"CASE WHEN {dialect.is_number.format(x=x, text=dialect.trimmed.format(x=x))} "
-            f"THEN CAST({x} AS {dialect.number_type}) END"
+            f"CASE WHEN {dialect.fill(dialect.is_number, x)} "
+            f"THEN {dialect.as_number.format(x=x)} END"
             if feature.type == "number"
             else dialect.as_text.format(x=x)
             for feature, x in zip(features, names, strict=True)
@@ -80,7 +88,7 @@ class SqlRunner:
         aliases = [f"id3gen_held_{at}" for at in range(len(held))]
         select = ["0 AS id3gen_row", *names, *map("{} AS {}".format, held, aliases)]
         relation = f"(SELECT {', '.join(select)} FROM {dialect.table(table)} LIMIT {most_rows})"
-        rows = self._select(relation, [ROW_NUMBER, *names, *aliases], len(select))
+        rows = self._select(self.database, relation, [ROW_NUMBER, *names, *aliases], len(select))
         kinds = [float if feature.type == "number" else str for feature in features]
         cells = [
             [
@@ -95,13 +103,18 @@ class SqlRunner:
     def _over(self, relation: str) -> str:
         return _SOURCE.sub(lambda found: found[1] + relation + found[3], self.text, count=1)
 
-    def _select(self, relation: str, kept: list[str], width: int) -> list[tuple[Any, ...]]:
+    def _select(
+        self, database: Database, relation: str, kept: list[str], width: int
+    ) -> list[tuple[Any, ...]]:
         """The relation's first columns, named in `kept`; then label, rule and any figures."""
         if self.is_query:
-            rows = self.database.rows(self._over(relation))
+            names, rows = database.query(self._over(relation))
+            added = names[width : width + len(ADDED_COLUMNS)]
+            if len(added) < len(ADDED_COLUMNS) or not all(map(contains, added, ADDED_COLUMNS)):
+                raise QueryError(f"the query adds {added}, not {', '.join(ADDED_COLUMNS)}")
             return [(*row[: len(kept)], *row[width:]) for row in rows]
         columns = ",\n".join([*kept, f"{self.text}\n", f"{self._naming_rules}\n"])
-        return list(map(tuple, self.database.rows(f"SELECT {columns} FROM {relation} AS source")))
+        return list(map(tuple, database.rows(f"SELECT {columns} FROM {relation} AS source")))
 
     @cached_property
     def _naming_rules(self) -> str:

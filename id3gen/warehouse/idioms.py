@@ -12,6 +12,7 @@ from id3gen.sql.dialects import SQLITE
 class Idioms:
     type_name: str = "typeof({})"  # the greatest over a column is taken
     day_number: str = "({} - DATE '0001-01-01' + 1)"
+    dates_are_days: bool = False  # no zero dates or text among them, so they need no check
     floor: str = "floor({})"  # of a number that is not negative
     fence: str = ""  # makes a subquery's columns be computed once a row
     row_hash: Callable[[Sequence[str]], str]
@@ -25,15 +26,14 @@ IDIOMS = {
         fence="LIMIT -1 OFFSET 0",
         row_hash=lambda cells: _chunked("id3gen_hash({})", cells),
     ),
-    "duckdb": Idioms(row_hash=lambda cells: f"hash({', '.join(cells)})"),
+    "duckdb": Idioms(dates_are_days=True, row_hash=lambda cells: f"hash({', '.join(cells)})"),
     "postgres": Idioms(
         type_name="CAST(pg_typeof({}) AS text)",
         fence="OFFSET 0",
         row_hash=lambda cells: f"hashtextextended(CAST(ROW({', '.join(cells)}) AS text), 0)",
     ),
     "mysql": Idioms(
-        type_name="CASE WHEN CHARSET({0}) <> 'binary' THEN 'text' "
-        "WHEN CONCAT({0}) LIKE '____-__-__%' THEN 'timestamp' ELSE 'double' END",
+        type_name="CHARSET({})",  # tells text from bytes; the driver tells the rest
         day_number="(TO_DAYS({}) - 365)",
         fence="LIMIT 18446744073709551615",
         row_hash=lambda cells: "LEFT(SHA2(CONCAT_WS(',', {}), 224), 16)".format(
@@ -41,6 +41,7 @@ IDIOMS = {
         ),
     ),
     "spark": Idioms(
+        dates_are_days=True,
         day_number="(datediff({}, DATE '0001-01-01') + 1)",
         # xxhash64 skips NULL, so each cell's absence is hashed too.
         row_hash=lambda cells: f"xxhash64({', '.join(f'{c}, {c} IS NULL' for c in cells)})",

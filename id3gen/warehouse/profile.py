@@ -1,6 +1,5 @@
 """Types and categories of a database's columns, by the decisions that `tables` makes in memory."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,11 +10,10 @@ import numpy as np
 from id3gen import limits, progress
 from id3gen.errors import InputError, counted, quoted
 from id3gen.learn.counts import LARGEST
-from id3gen.rules.cells import from_number
+from id3gen.rules.cells import READERS, from_number
 from id3gen.rules.columns import Rows
 from id3gen.rules.values import Feature, FeatureType
 from id3gen.sql.database import Database
-from id3gen.sql.keys import cell_key
 from id3gen.tables import report
 from id3gen.tables.categories import find_categories
 from id3gen.tables.column_types import infer_type
@@ -23,15 +21,9 @@ from id3gen.tables.conventions import BadCell, Conventions
 from id3gen.tables.identifiers import is_text_identifier, may_be_row_numbers
 from id3gen.tables.labels import Labels, find_labels
 from id3gen.tables.roles import Candidate, Roles, choose_features
+from id3gen.warehouse.column_types import ColumnTypes
 from id3gen.warehouse.idioms import IDIOMS
 from id3gen.warehouse.relation import COLUMNS_A_QUERY, Relation, SqlFeature, decoded
-
-_NATIVE_TYPES: dict[FeatureType, str] = {
-    "number": r"u?(tiny|small|big|huge)?int(eger)?|real|float|double( precision)?"
-    r"|numeric|decimal\([\d, ]+\)",
-    "date": "date|timestamp(_[a-z]+| without time zone)?",
-    "boolean": "boolean",
-}
 
 
 def profile(
@@ -42,7 +34,10 @@ def profile(
     found, label_key, label_positions = profiler.read_labels()
     if roles.weight is not None:
         profiler.read_weights(roles.weight)
-    read = [profiler.read_feature(name, label_key, label_positions) for name in roles.features]
+    read = [
+        profiler.read_feature(name, label_key, label_positions)
+        for name in profiler.usable_features()
+    ]
     described = profiler.describe_numbers([each for each in read if isinstance(each, SqlFeature)])
     pairs = [
         described[each.feature.name] if isinstance(each, SqlFeature) else each for each in read
@@ -83,11 +78,7 @@ class _Profiler:
             f"Counted {counted(self.total_rows, 'row')} in {source}, on {database.product()}."
         ]
         names = [roles.target, *roles.features, *([roles.weight] if roles.weight else [])]
-        type_names = (self.idioms.type_name.format(self.dialect.identifier(name)) for name in names)
-        found = self._aggregates([f"max({type_name})" for type_name in type_names])
-        self.native = {
-            name: self._native(name, kind) for name, kind in zip(names, found, strict=True)
-        }
+        self.types = ColumnTypes(database, table, source, names, self._aggregates)
 
     def _aggregates(self, expressions: Sequence[str]) -> list[Any]:
         results: list[Any] = []
@@ -95,32 +86,6 @@ class _Profiler:
             select = ", ".join(expressions[start : start + 5 * COLUMNS_A_QUERY])
             results += self.database.rows(f"SELECT {select} FROM {self.table} WHERE {self.kept}")[0]
         return results
-
-    def _native(self, name: str, type_name: object) -> FeatureType:
-        spelled = str(decoded(type_name)).lower()
-        if "with time zone" in spelled:
-            raise InputError(
-                f"{self.source}, column {quoted(name)}: the day of a zoned timestamp depends on "
-                "where it is read. Cast it to a date in a view, or name it in --ignore."
-            )
-        kinds = (kind for kind, pattern in _NATIVE_TYPES.items() if re.fullmatch(pattern, spelled))
-        return next(kinds, "text")
-
-    def _key(self, name: str, kind: FeatureType) -> str:
-        dialect, x = self.dialect, self.dialect.identifier(name)
-        if kind == "text":
-            return dialect.bytewise.format(dialect.as_text.format(x=x))
-        if kind == self.native[name] == "number":
-            return dialect.as_number.format(x=x)
-        if kind == self.native[name] == "date":
-            key = f"CAST({x} AS DATE)"
-        else:
-            key = cell_key(dialect, Feature(name, kind), x, (), blanks=False)
-        if kind == "boolean":
-            false, true = dialect.booleans
-            key = f"CASE {key} WHEN {true} THEN 1 WHEN {false} THEN 0 END"
-        number = self.idioms.day_number.format(key) if kind == "date" else key
-        return f"CAST({number} AS {dialect.number_type})"
 
     def _distinct(self, key: str, most: int) -> tuple[list[Any], Rows]:
         """Distinct cells other than NULL, and their rows. One more than `most` means too many."""
@@ -140,12 +105,10 @@ class _Profiler:
 
     def read_labels(self) -> tuple[Labels, str, dict[Any, int]]:
         name = self.roles.target
-        kind = self.native[name] if self.native[name] != "date" else "text"
-        key = self._key(name, kind)
+        key = self.types.label_key(name)
         cells, counts = self._distinct(key, 10 * limits.LABELS)
-        values = cells if kind == "text" else [from_number(cell, kind) for cell in cells]
         with self._locating(name):
-            found = find_labels(name, values, counts, None, name in self.roles.categorical)
+            found = find_labels(name, cells, counts, None, name in self.roles.categorical)
         positions = dict(zip(cells, found.positions, strict=True))
         blanks = [self.dialect.literal(cell) for cell, at in positions.items() if at < 0]
         self.kept = f"{key} NOT IN ({', '.join(blanks)})" if blanks else f"{key} IS NOT NULL"
@@ -154,7 +117,7 @@ class _Profiler:
         return found, key, positions
 
     def read_weights(self, name: str) -> None:
-        weight = self.weight = self._key(name, "number")
+        weight = self.weight = self.types.key(name, "number")
         usable = f"count(CASE WHEN {weight} BETWEEN 0 AND 1e308 THEN 1 END)"
         valid, positive = self._aggregates([usable, f"count(CASE WHEN {weight} > 0 THEN 1 END)"])
         if valid < self.kept_rows or not positive:
@@ -166,17 +129,25 @@ class _Profiler:
             self.notes.append(f"Left out {counted(weightless, 'row')} with a weight of zero.")
         self.kept, self.kept_rows = f"{self.kept} AND {weight} > 0", positive
 
+    def usable_features(self) -> list[str]:
+        """Columns of types that no rule can test are left out, unless they were asked for."""
+        others = [name for name in self.roles.features if self.types.is_unusable(name)]
+        if not others or self.roles.named_features or others == self.roles.features:
+            return self.roles.features
+        self.notes.append(f"Left out for their type: {report.listed(list(map(quoted, others)))}.")
+        return [name for name in self.roles.features if name not in others]
+
     def read_feature(
         self, name: str, label_key: str, label_positions: dict[Any, int]
     ) -> tuple[Candidate, SqlFeature] | SqlFeature:
         """A text feature, whole; or another, for `describe_numbers` to finish."""
         progress.report(f"Reading column {quoted(name)}")
-        kind, key = self.native[name], self._key(name, "text")
+        kind, key = self.types.kind(name), self.types.key(name, "text")
         if kind == "text":
             cells, counts = self._distinct(key, limits.DATABASE_CATEGORIES)
             kind = self._type_of_text(name, cells, counts)
         if kind != "text":
-            return SqlFeature(Feature(name, kind), self._key(name, kind))
+            return SqlFeature(Feature(name, kind), self.types.key(name, kind))
 
         def by_label(wanted: list[int]) -> Rows:
             place = {cells[position]: at for at, position in enumerate(wanted)}
@@ -215,10 +186,11 @@ class _Profiler:
                 else infer_type(cells, counts, Conventions()).type
             )
         if lenient != kind:
+            odd = next((cell for cell in cells if not _is_readable(cell, lenient)), cells[0])
             raise InputError(
                 f"{self.source}, column {quoted(name)}: SQL cannot read a {lenient} that is "
-                f"written like {quoted(cells[len(cells) // 2])}. Convert the column in a view, "
-                "or name it in --categorical or --ignore."
+                f"written like {quoted(odd)}. Convert the column first, or name it in "
+                "--categorical or --ignore."
             )
         return kind
 
@@ -266,3 +238,11 @@ class _Profiler:
             key = f"CASE {beyond} ELSE {key} END"
         least, greatest = np.clip([low, high], -LARGEST, LARGEST).tolist()
         return replace(column, key=key, extremes=(least, greatest))
+
+
+def _is_readable(cell: str, kind: FeatureType) -> bool:
+    try:
+        READERS[kind](cell)
+    except ValueError:
+        return False
+    return True

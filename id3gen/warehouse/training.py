@@ -9,7 +9,8 @@ from uuid import uuid4
 from id3gen.errors import InputError
 from id3gen.learn.methods import Learned, learn_from
 from id3gen.learn.options import LearnOptions
-from id3gen.sql.database import Database, embedded, open_database
+from id3gen.sql.connecting import embedded, open_database
+from id3gen.sql.database import Database
 from id3gen.sql.dialects import DUCKDB, SPARK
 from id3gen.tables import ReadOptions
 from id3gen.tables.roles import Roles, assign_roles

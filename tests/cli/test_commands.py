@@ -4,10 +4,12 @@ import os
 import pty
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 
+import duckdb
 import pytest
 
 import id3gen
@@ -197,6 +199,13 @@ def test_a_write_that_fails_midway_leaves_the_earlier_files(built):
     assert contents(built) == before
 
 
+def test_spellings_that_generated_code_cannot_take_are_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("x;y\n" + "950,5;low\n800;low\n1.200;high\n2.500;high\n" * 3)
+    assert "convert it first" in run("build", "t.csv").err
+    assert "convert it first" in run("verify", "rules.yaml", "predictor.py", "--data", "t.csv").out
+
+
 def test_results_are_utf_8_in_any_locale(tmp_path):
     (tmp_path / "t.csv").write_text("纹理,好瓜\n" + "清晰,是\n模糊,否\n" * 5, encoding="utf-8")
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
@@ -240,3 +249,60 @@ def test_help_has_examples_and_loads_nothing_heavy(command):
     )
     assert f"examples:\n  id3gen {command}" in done.stdout
     assert not {"numpy", "jinja2", "yaml", "duckdb"} & set(done.stderr.split())
+
+
+SLIPS = {
+    "Suny": 'Did you mean "Sunny"?',
+    "not Rain": "{not: [value]}",
+    "Rain, Sunny": "[one, other]",
+}
+
+
+@pytest.mark.parametrize(("typed", "hint"), SLIPS.items())
+def test_compile_points_at_a_likely_slip(built, typed, hint):
+    edit(built / "rules.yaml", "Outlook: Overcast", f"Outlook: {typed}")
+    done = run("compile", "rules.yaml", "-o", "predictor.py")
+    assert (done.status, "Check line 16" in done.err, hint in done.err) == (0, True, True)
+
+
+def test_compile_says_when_the_form_changes(built):
+    done = run("compile", "rules.yaml", "-o", "predictor.sql", "--table", "t")
+    assert "replaces a sqlite expression with a sqlite query" in done.err
+
+
+def test_names_that_no_rule_tests_stay_out_of_the_rule_file():
+    rows = [
+        {"name": f"Person {n % 90}", "late": n % 7 < 3, "y": "ab"[n % 7 < 3]} for n in range(99)
+    ]
+    assert "Person" not in id3gen.train(rows).to_yaml()
+
+
+def test_weighted_figures_say_so(built):
+    done = run("train", TENNIS, "--class-weight", "No=2", "--method", "id3")
+    assert "(3 rows, 100% by weight)" in done.out
+    assert (
+        "by weight"
+        in run("explain", "rules.yaml", "Outlook=Sunny", "Humidity=High", "Wind=Weak").out
+    )
+
+
+def test_a_category_called_total_is_scored(built):
+    (built / "t.csv").write_text("cover,claim,y\n" + "Total,1,yes\nPartial,1,no\n" * 5)
+    (built / "new.csv").write_text("cover,claim\nPartial,10\nPartial,20\nTotal,30\n")
+    assert id3gen.train("t.csv").predict("new.csv").tolist() == ["no", "no", "yes"]
+
+
+def test_exported_nulls_are_missing_and_versions_stay_apart(built):
+    (built / "t.csv").write_text("version,age,y\n" + "1.1,NULL,a\n1.10,3.5,b\n1.2,\\N,a\n" * 3)
+    model = id3gen.train("t.csv", categorical=["version"])
+    assert [(f.type, f.values) for f in model.features] == [
+        ("text", ("1.1", "1.10", "1.2")),
+        ("number", ()),
+    ]
+
+
+def test_a_database_file_given_as_a_table_says_how_to_read_it(built):
+    sqlite3.connect("a.db").execute("CREATE TABLE t (x)").connection.close()
+    duckdb.connect("b.db").close()
+    assert "--db sqlite:///a.db" in run("train", "a.db").err
+    assert "--db duckdb:///b.db" in run("train", "b.db").err

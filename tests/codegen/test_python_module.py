@@ -76,6 +76,7 @@ READABLE = {
     "from Excel": lambda text: "\ufeff" + text.replace("\n", "\r\n") + ",,,,,,,\r\n",
     "other case": str.upper,
     "spaces": lambda text: text.replace(",", ", "),
+    "other blanks": lambda text: text.replace("Dream", "Dream\t").replace("Bis", "\xa0Bis"),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "formulas": lambda text: (
         text.replace("female", "=1+1").replace("male", "-3").replace("2007", "+")

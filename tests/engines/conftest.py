@@ -9,7 +9,8 @@ from typing import Any
 import duckdb
 import pytest
 
-from id3gen.sql.database import Database, dialect_of
+from id3gen.sql.connecting import dialect_of
+from id3gen.sql.database import Database
 from tests.engines import servers
 
 _TABLE_NUMBERS = itertools.count(1)

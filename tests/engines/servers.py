@@ -120,7 +120,7 @@ def _mysql_family(setup, server, *flags):
 
 @contextmanager
 def spark():
-    from id3gen.sql.database import open_database
+    from id3gen.sql.connecting import open_database
 
     with tempfile.TemporaryDirectory(prefix="id3gen-") as folder:
         settings = f"spark.sql.warehouse.dir={folder}&spark.sql.shuffle.partitions=2"

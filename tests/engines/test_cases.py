@@ -153,3 +153,16 @@ def test_integer_arrays_give_integer_labels(answers, categorical):
     predicted = model.predict(np.array([[1, 2], [3, 1]]))
     assert (predicted.tolist(), predicted.dtype.kind) == ([0, 1], "i")
     assert labels_of(answers(model, [{"x0": 1, "x1": 2}, {"x0": 3, "x1": 1}])) == [0, 1]
+
+
+def test_codes_that_lost_their_zeros_raise(answers, engine):
+    model = learned("zip", ["02134", "10001"], "ab")
+    assert labels_of(answers(model, [{"zip": "02134"}, {"zip": "10001"}])) == ["a", "b"]
+    table = engine.create({"zip": "INTEGER"}, [[2134]])
+    for predict in (
+        lambda: model.predict([{"zip": 2134}]),
+        lambda: imported(model.ruleset).predict({"zip": 2134}),
+        lambda: engine.query(f"SELECT {model.to_sql(engine.dialect.name)} FROM {table}"),
+    ):
+        with pytest.raises(ValueError, match="text"):
+            predict()

@@ -6,7 +6,8 @@ import pytest
 
 from id3gen import InputError, Model
 from id3gen.rules.loading import parse_rules
-from id3gen.sql.database import QueryError, open_database
+from id3gen.sql.connecting import open_database
+from id3gen.sql.database import QueryError
 from tests.engines.servers import PASSWORD, free_port
 from tests.support import run
 
@@ -20,7 +21,7 @@ features:
   since: {type: date}
   insured: {type: boolean}
 rules:
-  - {id: home, if: {home: rent}, then: decline, stats: {counts: {approve: 1, decline: 3}}}
+  - {id: home, if: {home: [rent, 7]}, then: decline, stats: {counts: {approve: 1, decline: 3}}}
   - {id: gene, if: {gene: Aa}, then: decline}
   - {id: rate, if: {rate: {at_most: 0.1}}, then: decline}
   - {id: since, if: {since: {at_most: 2024-01-01}}, then: decline}
@@ -73,6 +74,17 @@ def column_types(engine):
             stamp,
             {f"{typed}'2024-01-0{day} 10:00:00'": day == 1 for day in (1, 2)},
         ),
+        "digits in an enum": (
+            "rate",
+            "ENUM('5', '0')" if name not in _ENUMS else blind,
+            {"'0'": True, "'5'": False},
+        ),
+        "codes in a float": (
+            "home",
+            engine.dialect.number_type,
+            {"7": True, "7.5": False, "70": False},
+        ),
+        "codes in a decimal": ("home", "DECIMAL(4, 1)", {"7": True, "0.7": False}),
         "boolean": ("insured", "BOOLEAN", {"TRUE": True, "FALSE": False}),
         "flag": ("insured", "INTEGER", {"1": True, "0": False}),
     }
@@ -215,7 +227,17 @@ def test_a_connection_lost_midway(start_engine, tmp_path):
 @pytest.mark.engines
 @pytest.mark.parametrize("scheme", ["postgresql", "mysql"])
 @pytest.mark.parametrize(
-    "password", ["hunter2", "hunter2/x", "hunter2@x", "hunter2#x", "1?hunter2", "hunter2%zz"]
+    "password",
+    [
+        "hunter2@a%z",
+        "a@ hunter2",
+        "hunter2",
+        "hunter2/x",
+        "hunter2@x",
+        "hunter2#x",
+        "1?hunter2",
+        "hunter2%zz",
+    ],
 )
 def test_no_password_reaches_a_message(scheme, password, tmp_path):
     (tmp_path / "rules.yaml").write_text(RULES)
@@ -230,3 +252,28 @@ def test_no_password_reaches_a_file(engine, tmp_path):
     report = MODEL.compile(tmp_path / "p.sql", db=engine.url)
     assert PASSWORD[:6] not in (tmp_path / "p.sql").read_text() + str(report)
     assert (tmp_path / "p.sql").read_text() == MODEL.to_sql(engine.dialect.name)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["train URL", "predict r.yaml x.csv --db URL", "show URL", "build a.csv --dialect URL"],
+)
+@pytest.mark.parametrize(
+    "url", ["postgresql://me:hunter2@127.0.0.1/bank", "mysql://127.0.0.1/b?password=hunter2"]
+)
+def test_a_url_in_the_wrong_place_is_not_quoted_whole(command, url):
+    done = run(*command.replace("URL", url).split())
+    assert (done.status, "hunter2" in done.err) == (2, False)
+
+
+def test_verifying_leaves_a_callers_transaction_alone(engine, tmp_path):
+    if engine.name == "spark":
+        pytest.skip("Spark has no transactions")
+    table = engine.create(_PLAIN, [])
+    with engine.connected() as connection:
+        cursor = connection if engine.name == "duckdb" else connection.cursor()
+        cursor.execute("BEGIN")
+        cursor.execute(f"INSERT INTO {table} (home) VALUES ('rent')")
+        assert MODEL.compile(tmp_path / "p.sql", db=connection, table=table).table_rows == 1
+        cursor.execute("COMMIT")
+    assert engine.query(f"SELECT home FROM {table}")[1] == [("rent",)]

@@ -180,7 +180,7 @@ def test_an_exact_cut_among_many_values_takes_few_queries(start_engine, monkeypa
 
 FAULTS = {
     "a stray word": ([f"{n}.5" for n in range(30)] + ["oops"], '"oops" is not a number'),
-    "decimal commas": ([f"{n},5" for n in range(30)], "Convert the column in a view"),
+    "decimal commas": ([f"{n},5" for n in range(30)], 'like "0,5". Convert the column'),
     "no rows": ([], "has no rows"),
 }
 
@@ -232,3 +232,17 @@ def test_a_file_past_the_memory_limit(kind, tmp_path, monkeypatch):
     counted = id3gen.train(path, method="pruned")
     assert "DuckDB" in counted.notes[0]
     assert counted.to_yaml() == in_memory.to_yaml()
+
+
+def test_other_types_are_left_out_and_long_labels_keep_their_digits(engine):
+    binary = {"postgres": "bytea", "spark": "BINARY"}.get(engine.name, "BLOB")
+    table = engine.create({"raw": binary, "kind": "TEXT", "y": "BIGINT"}, [])
+    cell = {"postgres": "'1st'", "duckdb": "CAST('1st' AS BLOB)"}.get(engine.name, "X'317374'")
+    rows = [f"({cell}, '{'ab'[n % 2]}', {2**53 + n % 2})" for n in range(10)]
+    engine.execute(f"INSERT INTO {table} VALUES {', '.join(rows)}")
+
+    model = id3gen.train(db=engine.url, table=table)
+    assert model.predict([{"kind": "a"}, {"kind": "b"}]).tolist() == [2**53, 2**53 + 1]
+    assert 'Left out for their type: "raw".' in model.notes
+    with pytest.raises(InputError, match="cannot test its type"):
+        id3gen.train(db=engine.url, table=table, features=["raw", "kind"])

@@ -17,7 +17,7 @@ from id3gen import InputError
 from id3gen.rules.cells import READERS
 from id3gen.rules.values import Feature, Target
 from id3gen.tables import prediction, read_table
-from id3gen.tables.scoring import columns_for, labels_for, row_for, unseen_counts
+from id3gen.tables.scoring import Unseen, columns_for, labels_for
 from tests.support import run
 from tests.tables.samples import as_csv, write
 
@@ -204,14 +204,16 @@ def test_cells_mean_what_they_mean_to_generated_code(kind):
         for table in ({"x": cells}, pd.DataFrame({"x": pd.Series(cells, dtype=object)})):
             column = columns_for(read_table(table), [feature])["x"]
             assert column.tolist() == values, cells
-        assert row_for({"x": cells[0]}, [feature])["x"].tolist() == values[:1]
+        assert columns_for(read_table([{"x": cells[0]}]), [feature])["x"].tolist() == values[:1]
 
 
 def test_a_row_matches_names_loosely_and_names_its_faults():
     features = [Feature("income", "number")]
-    assert row_for({" Income": "1,250.5"}, features)["income"].tolist() == [1250.5]
+    assert columns_for(read_table([{" Income": "1,250.5"}]), features)["income"].tolist() == [
+        1250.5
+    ]
     with pytest.raises(InputError, match='no column "income"'):
-        row_for({"age": 1}, features)
+        columns_for(read_table([{"age": 1}]), features)
 
 
 def test_only_tested_columns_are_read():
@@ -226,4 +228,4 @@ def test_labels_and_unseen_values():
     assert labels_for(table, Target("z", "text", ("No",))) is None
     features = [Feature("Y", "text", ("No", "Yes")), Feature("n", "number", (2.0,))]
     table = read_table({"Y": [" yes", None, "maybe", "maybe"], "n": [2, 3, None, 2]})
-    assert unseen_counts(columns_for(table, features), features) == {"Y": 2, "n": 1}
+    assert Unseen(features).count(columns_for(table, features)) == {"Y": {"maybe": 2}, "n": {3: 1}}

@@ -100,7 +100,7 @@ def test_options_settle_ambiguity():
 def test_other_columns_of_a_file_show_its_decimal_mark(tmp_path):
     prepared = prepare(read_table(write(tmp_path, 'a,b,y\n"1,250",0.5,u\n900,1.5,v\n')))
     assert prepared.dataset.columns["a"].tolist() == [1250, 900]
-    assert '"a" is read with "1,250" as 1250.' in prepared.notes
+    assert prepared.notes[-1].startswith('"a" is read with "1,250" as 1250. Generated code')
 
 
 @pytest.mark.parametrize("cells", [["4", "2", "4.0"], np.array([4, 2, 4]), pd.Series([4.0, 2, 4])])

@@ -8,6 +8,7 @@ import itertools
 import random
 import re
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from id3gen.codegen.python import to_python
 from id3gen.codegen.sql import to_sql
 from id3gen.codegen.sql_options import SqlOptions
 from id3gen.rules.loading import parse_rules
-from id3gen.sql.database import embedded
+from id3gen.sql.connecting import embedded
 from id3gen.sql.dialects import SQLITE
 from id3gen.verify import child
 from id3gen.verify.answers import Answer, Answers
@@ -144,7 +145,10 @@ class InProcess(PythonRunner):
         module = type(re)("mutant")
         exec(self.source.replace("import csv", "import csv\nfrom math import isnan"), vars(module))
         tables = ({n: (s.cells[n], c.tolist()) for n, c in s.codes.items()} for s in samples)
-        results = map(child._answers, itertools.repeat(module), tables, (s.size for s in samples))
+        results = (
+            child._answers(module, self.labels, t, s.size)
+            for t, s in zip(tables, samples, strict=True)
+        )
         return [
             Answers([Answer(**each) for each in distinct], codes) for distinct, codes in results
         ]
@@ -163,7 +167,8 @@ def test_probes_catch_every_change_of_behaviour(rules, target):
     caught = set()
     with embedded(SQLITE) as database:
         if target == "python":
-            text, span, runner = to_python(ruleset), ("def _decide", "def predict"), InProcess
+            text, span = to_python(ruleset), ("def _decide", "def predict")
+            runner = partial(InProcess, labels=ruleset.target.labels)
         else:
             text, span = to_sql(ruleset, SqlOptions()), ("  SELECT CASE", "FROM cell")
 
@@ -203,6 +208,12 @@ BROKEN = {
         'return float("nan")',
         "a cell cannot be read",
     ),
+    "mixes up the labels' shares": (
+        "{label: counts",
+        "{LABELS[label == 'win']: counts",
+        "probabilities",
+    ),
+    "explains wrongly": ('"conditions": conditions', '"conditions": ""', "explained as ''"),
     "gives other probabilities": ("/ total for", "/ total / 2 for", "probabilities"),
 }
 
@@ -215,3 +226,13 @@ def test_faults_outside_the_branches_are_caught(before, after, shown):
     )
     assert not report.ok
     assert shown in str(report)
+
+
+def test_a_query_with_its_columns_misnamed_is_caught():
+    ruleset = parse_rules(_HEAD + TREE)
+    text = to_sql(ruleset, SqlOptions(table="t")).replace(
+        "`prediction`, `rule`", "`rule`, `prediction`"
+    )
+    assert "the query adds ['rule', 'prediction'" in str(
+        run_predictor(Verifier(ruleset), text, Path("p.sql"))
+    )

@@ -1,0 +1,95 @@
+"""What a database's own column types mean to rules, and the SQL that reads each column."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from id3gen.errors import InputError, quoted
+from id3gen.rules.values import Feature, FeatureType
+from id3gen.sql.database import Database
+from id3gen.sql.dialects import MYSQL
+from id3gen.sql.keys import cell_key
+from id3gen.warehouse.idioms import IDIOMS
+from id3gen.warehouse.relation import decoded
+
+_INTEGERS = "u?(tiny|small|big|huge)?int(eger)?"
+_KINDS: dict[FeatureType, str] = {
+    "number": rf"{_INTEGERS}|real|float|double( precision)?|numeric|decimal\([\d, ]+\)",
+    "date": "date|timestamp(_[a-z]+| without time zone)?",
+    "boolean": "boolean",
+}
+# Drivers hand these over as objects whose text is not the engine's. Enums and domains have names
+# of their own, so any other type is read as text.
+_UNUSABLE = (
+    r"binary|blob|bytea|bit( varying)?|jsonb?|xml|inet|cidr|interval.*|time([ (_].*)?|variant"
+    r"|(struct|map|array|union)[(<].*|.*\]|geometry|.*range|other"
+)
+# MySQL has no function that names a type, but its protocol has a code for each.
+_MYSQL_TYPES = {
+    **dict.fromkeys((1, 2, 3, 8, 9, 13), "integer"),
+    **dict.fromkeys((0, 4, 5, 246), "double"),
+    **dict.fromkeys((7, 10, 12, 14), "timestamp"),
+    **dict.fromkeys((15, 247, 248, 249, 250, 251, 252, 253, 254), "text"),
+}
+
+
+class ColumnTypes:
+    def __init__(
+        self,
+        database: Database,
+        table: str,
+        source: str,
+        names: Sequence[str],
+        aggregate: Callable[[Sequence[str]], list[Any]],
+    ) -> None:
+        self._dialect, self._source = database.dialect, source
+        self._idioms = IDIOMS[self._dialect.name]
+        asked = (self._idioms.type_name.format(self._dialect.identifier(name)) for name in names)
+        found = aggregate([f"max({type_name})" for type_name in asked])
+        self._names = {
+            name: str(decoded(each)).lower() for name, each in zip(names, found, strict=True)
+        }
+        if self._dialect is MYSQL:
+            codes = database.type_codes(table)
+            for name, charset in self._names.items():
+                kind = _MYSQL_TYPES.get(codes[name], "other")
+                self._names[name] = "binary" if (kind, charset) == ("text", "binary") else kind
+
+    def is_unusable(self, name: str) -> bool:
+        return re.fullmatch(_UNUSABLE, self._names[name]) is not None
+
+    def kind(self, name: str) -> FeatureType:
+        place, spelled = f"{self._source}, column {quoted(name)}", self._names[name]
+        remedy = "Cast it in a view, or name it in --ignore."
+        if spelled == "timestamp with time zone":
+            raise InputError(f"{place}: a zoned timestamp has no one calendar day. {remedy}")
+        if self.is_unusable(name):
+            raise InputError(f"{place}: rules cannot test its type. {remedy}")
+        return next((kind for kind, form in _KINDS.items() if re.fullmatch(form, spelled)), "text")
+
+    def key(self, name: str, kind: FeatureType) -> str:
+        """A text cell as it is spelled, and any other as `cells.as_number` places it."""
+        dialect, x, is_native = (
+            self._dialect,
+            self._dialect.identifier(name),
+            kind == self.kind(name),
+        )
+        if kind == "text":
+            return dialect.bytewise.format(dialect.as_text.format(x=x))
+        key = cell_key(dialect, Feature(name, kind), x, (), blanks=False)
+        if kind == "number":
+            return dialect.as_number.format(x=x) if is_native else key
+        if kind == "boolean":
+            false, true = dialect.booleans
+            number = f"CASE {x if is_native else key} WHEN {true} THEN 1 WHEN {false} THEN 0 END"
+        else:
+            trusted = is_native and self._idioms.dates_are_days
+            number = self._idioms.day_number.format(f"CAST({x} AS DATE)" if trusted else key)
+        return f"CAST({number} AS {dialect.number_type})"
+
+    def label_key(self, name: str) -> str:
+        """Labels keep their type, and whole numbers all their digits."""
+        kind = self.kind(name)
+        if kind == "boolean" or re.fullmatch(_INTEGERS, self._names[name]):
+            return self._dialect.identifier(name)
+        return self.key(name, "number" if kind == "number" else "text")
