@@ -13,6 +13,7 @@ class Idioms:
     type_name: str = "typeof({})"  # the greatest over a column is taken
     day_number: str = "({} - DATE '0001-01-01' + 1)"
     dates_are_days: bool = False  # no zero dates or text among them, so they need no check
+    look_up: str | None = None  # an item of a constant list, from 0, where that is fast
     floor: str = "floor({})"  # of a number that is not negative
     fence: str = ""  # makes a subquery's columns be computed once a row
     row_hash: Callable[[Sequence[str]], str]
@@ -26,7 +27,11 @@ IDIOMS = {
         fence="LIMIT -1 OFFSET 0",
         row_hash=lambda cells: _chunked("id3gen_hash({})", cells),
     ),
-    "duckdb": Idioms(dates_are_days=True, row_hash=lambda cells: f"hash({', '.join(cells)})"),
+    "duckdb": Idioms(
+        dates_are_days=True,
+        look_up="[{items}][CAST({index} AS BIGINT) + 1]",
+        row_hash=lambda cells: f"hash({', '.join(cells)})",
+    ),
     "postgres": Idioms(
         type_name="CAST(pg_typeof({}) AS text)",
         fence="OFFSET 0",

@@ -172,7 +172,27 @@ class DatabaseSource:
             last = min(start + step, len(tops))
             whens = " ".join(f"WHEN {tops[at]} THEN {at + 1}" for at in range(start, last))
             groups.append(f"WHEN {tops[last - 1]} THEN CASE {whens} END")
-        return f"CASE {' '.join(groups)} END"
+        searched = f"CASE {' '.join(groups)} END"
+        if (look_up := self._relation.idioms.look_up) is None:
+            return searched
+        # Most equal slices of the range lie within one bin, and arithmetic finds those at once.
+        low, high = float(axis.lows[0]), float(axis.highs[-1])
+        firsts, lasts = (
+            np.floor((ends - low) / (high - low) * SLICES) for ends in (axis.lows, axis.highs)
+        )
+        slices = np.arange(SLICES + 1)
+        earliest, latest = lasts.searchsorted(slices) + 1, firsts.searchsorted(slices, "right")
+        bins = ", ".join(
+            str(one) if one == other else "NULL"
+            for one, other in zip(earliest, latest, strict=True)
+        )
+        slice_ = self._slice("{0}", self._dialect.literal(low), self._dialect.literal(high))
+        return f"coalesce({look_up.format(items=bins, index=slice_)}, {searched})"
+
+    def _slice(self, x: str, low: str, high: str) -> str:
+        """The formula that `Window` defines."""
+        width = f"CAST({high} AS {self._dialect.number_type}) - ({low})"
+        return self._relation.idioms.floor.format(f"({x} - ({low})) / ({width}) * {SLICES}")
 
     def survey(self, windows: Sequence[Window]) -> Slices:
         return self._slices(_ROOT, windows, by_label=False)
@@ -212,7 +232,7 @@ class DatabaseSource:
             else f"VALUES ({'), ('.join(rows)})"
         )
         unpivoted = self._unpivoted([paths[node] for node in nodes], dict.fromkeys(features, "{0}"))
-        slice_ = self._relation.idioms.floor.format(f"(x - low) / (high - low) * {SLICES}")
+        slice_ = self._slice("x", "low", "high")
         return (
             f"WITH id3gen_windows (number, in_node, in_k, low, high) AS ({listed}) "
             f"SELECT number, slice, label, sum(w), min(x), max(x) "
