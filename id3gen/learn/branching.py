@@ -52,8 +52,9 @@ class Brancher:
             label = label if label >= 0 else self._weighting.majority(held, parent)
             child = Node(held, label, weight, most, parent, condition, parent.depth + 1)
             parent.children.append(child)
-        for at, surplus in zip(chosen.node.tolist(), splits.surplus[best].tolist(), strict=True):
-            nodes[at].surplus = surplus
+        figures = splits.gained[best].tolist(), splits.surplus[best].tolist()
+        for at, gained, surplus in zip(chosen.node.tolist(), *figures, strict=True):
+            nodes[at].gained, nodes[at].surplus = gained, surplus
 
     def _conditions(
         self, chosen: Profiles, left: Flags, sizes: Ints, order: Ints, starts: Ints

@@ -46,7 +46,8 @@ class Selection:
 
 def select(grower: Grower, options: LearnOptions) -> Selection:
     weighting = grower.weighting
-    is_small = weighting.total <= _SMALL_TABLE
+    is_sampled = weighting.totals.rows.sum() > SAMPLE_ROWS
+    is_small = weighting.total <= _SMALL_TABLE and not is_sampled
     demand = until_pure if is_small else while_paying(weighting, _CANDIDATE_BAR)
     style = Style("two sets", charged=True, criterion=options.criterion or "gain")
     root = grower.grow(style, demand, options.max_depth)
@@ -83,7 +84,7 @@ def select(grower: Grower, options: LearnOptions) -> Selection:
     ranking = search.without_idle_features(ranking)
     ranking = _without_idle_missing(ranking, search, vocabulary)
     drafts = [Draft(_conditions(c, vocabulary), c.label, root.counts) for c in ranking.clauses]
-    sampled = len(sample.labels) if weighting.totals.rows.sum() > SAMPLE_ROWS else None
+    sampled = len(sample.labels) if is_sampled else None
     return Selection(drafts, _merits(ranking, vocabulary), sampled)
 
 

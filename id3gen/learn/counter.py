@@ -19,7 +19,7 @@ from id3gen.rules.columns import Rows
 
 _ROWS_WORTH_SHARING = 20_000
 _SHARED_CODES = 2048
-_BLOCK = 2**16  # codes at a time, so that temporary arrays stay in the processor's cache
+_BLOCK = 2**15  # codes at a time, so that temporary arrays stay in the processor's cache
 _PART = 2**18
 _FEW_SIBLINGS = 8
 
@@ -50,8 +50,8 @@ class Counter:
         labels: Ints,
     ) -> None:
         kind = self._codes.dtype
-        for start in range(0, len(labels), _BLOCK // 2):
-            rows = slice(start, start + _BLOCK // 2)
+        for start in range(0, len(labels), _BLOCK):
+            rows = slice(start, start + _BLOCK)
             own_labels = labels[rows].astype(kind)
             block = np.zeros((len(groups), len(own_labels)), dtype=kind)
             for codes, group, first in zip(block, groups, firsts, strict=True):
@@ -66,7 +66,7 @@ class Counter:
     def tally(self, nodes: Sequence[Node], rows: Mapping[Node, Rows]) -> Iterator[Tally]:
         """`rows` holds the rows of these nodes and of their siblings."""
         sizes = np.array([len(rows[node]) for node in nodes]) * self._axis_count
-        is_large = sizes >= max(self._code_count, _BLOCK // 8)
+        is_large = sizes >= max(self._code_count, _BLOCK // 4)
         parents, self._kept = self._kept, {}
         for part in _parts(np.flatnonzero(is_large), np.full(len(nodes), self._key_count)):
             counts = np.concatenate([self._large(nodes[at], rows, parents) for at in part])

@@ -48,7 +48,7 @@ class MemorySource:
             self._totals = Totals(rows, by_label, unit, float(weights.min()), whole)
         self._rows: dict[Node, Rows] = {}
         self._bins: dict[Axis, Bins] = {}
-        self._looked_up: dict[tuple[Node, Axis], Bins] = {}
+        self._gathered: dict[tuple[Node, Axis], Bins] = {}
         self._axes: dict[str, Axis] = {}
         self._branch_of_bin = lru_cache(1024)(_branch_of_bin)
         self._counters: dict[Grid, Counter] = {}
@@ -88,7 +88,7 @@ class MemorySource:
         else:
             parents = dict.fromkeys(node.parent for node in nodes if node.parent is not None)
             self._rows = dict(pair for parent in parents for pair in self._divide(parent))
-        self._looked_up = {}
+        self._gathered = {}
         return self._counters[grid].tally(nodes, self._rows)
 
     def _bins_of(self, axis: Axis) -> Bins:
@@ -107,7 +107,7 @@ class MemorySource:
         if isinstance(first := tests[0], Between) and first.high is not None:
             right = self._above(node, axis, as_number(first.high), not first.or_missing)
         else:
-            branch = self._branch_of_bin(axis, tuple(tests)).take(self._bins[axis].take(rows))
+            branch = _looked_up(self._branch_of_bin(axis, tuple(tests)), self._bins_in(node, axis))
             if len(tests) > 2:
                 order = branch.argsort(kind="stable")
                 starts = branch.searchsorted(
@@ -121,8 +121,8 @@ class MemorySource:
 
     def _bins_in(self, node: Node, axis: Axis) -> Bins:
         """Bins are an eighth the size of numbers, so far quicker to gather for scattered rows."""
-        if (bins := self._looked_up.get((node, axis))) is None:
-            bins = self._looked_up[node, axis] = self._bins[axis].take(self._rows[node])
+        if (bins := self._gathered.get((node, axis))) is None:
+            bins = self._gathered[node, axis] = self._bins[axis].take(self._rows[node])
         return bins
 
     def _above(self, node: Node, axis: Axis, end: float, or_missing: bool) -> Flags:
@@ -168,6 +168,14 @@ class MemorySource:
         if self._units is not None:
             weight = np.bincount(keys.searchsorted(pairs), self._units).astype(np.int64)
         return Decided(keys // width, keys % width, rows, weight)
+
+
+def _looked_up(table: Bins, bins: Bins) -> Bins:
+    """`table[bins]`. A table of a few bits fits in a byte, and shifting that is much quicker."""
+    if len(bins) < 2048 or len(table) > 8 or table.max() > 1:
+        return table.take(bins)
+    found: Bins = np.packbits(table, bitorder="little")[0] >> bins & 1
+    return found
 
 
 def _branch_of_bin(axis: Axis, tests: Sequence[Condition]) -> Bins:

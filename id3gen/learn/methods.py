@@ -11,13 +11,14 @@ from id3gen.learn.grid import lay_grid
 from id3gen.learn.growth import Grower, until_pure, while_paying
 from id3gen.learn.memory import MemorySource
 from id3gen.learn.options import LearnOptions
-from id3gen.learn.pruning import keep_strongest, prune, split_gain
+from id3gen.learn.pruning import keep_strongest, prune
 from id3gen.learn.shaping import shape
 from id3gen.learn.splits import Style
 from id3gen.learn.statistics import publish, recount, training_accuracy, training_errors
 from id3gen.learn.tree import Node
 from id3gen.learn.weighting import Weighting
 from id3gen.rules.columns import Dataset
+from id3gen.rules.loading import collector_paused
 from id3gen.rules.values import RuleSet
 
 SHORT_RULES = 8
@@ -49,6 +50,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> Learned:
     return learn_from(MemorySource(dataset), options)
 
 
+@collector_paused()
 def learn_from(source: CountSource, options: LearnOptions) -> Learned:
     totals = source.totals()
     weighting = Weighting.of(totals, source.target, options.class_weight)
@@ -115,7 +117,7 @@ def _least(weighting: Weighting, options: LearnOptions) -> float:
 def _tree_rules(method: str, root: Node, grower: Grower, options: LearnOptions) -> _Result:
     weighting = grower.weighting
     if options.max_rules is not None and not options.min_confidence:  # which needs deep leaves
-        keep_strongest(root, options.max_rules, weighting)
+        keep_strongest(root, options.max_rules)
     drafts = extract(root, negating=method != "id3")
     if options.limits_rules:
         drafts = shape(drafts, grower.source, weighting, options)
@@ -124,7 +126,7 @@ def _tree_rules(method: str, root: Node, grower: Grower, options: LearnOptions) 
     merits: dict[str, float] = {}
     for node in root.walk():
         if node.children and (test := node.children[0].condition) is not None:
-            merits[test.feature] = merits.get(test.feature, 0) + split_gain(node, weighting)
+            merits[test.feature] = merits.get(test.feature, 0) + node.gained
     return _Result(method, drafts, merits)
 
 

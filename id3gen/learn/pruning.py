@@ -8,9 +8,7 @@ from math import fsum, log2, sqrt
 import numpy as np
 
 from id3gen.learn.arrays import Floats
-from id3gen.learn.impurity import bits_of
 from id3gen.learn.tree import Node
-from id3gen.learn.weighting import Weighting
 from id3gen.rules.values import OneOf
 
 _CONFIDENCE = 0.25  # C4.5's
@@ -102,13 +100,7 @@ def _union(leaves: list[Node]) -> Node:
     return replace(leaves[0], counts=counts, weight=weight, right=right, condition=condition)
 
 
-def split_gain(node: Node, weighting: Weighting) -> float:
-    """The bits that a node's split gains."""
-    own, *parts = (bits_of(weighting.weigh(n.counts).values()) for n in (node, *node.children))
-    return own - fsum(parts)
-
-
-def keep_strongest(root: Node, leaves: int, weighting: Weighting) -> None:
+def keep_strongest(root: Node, leaves: int) -> None:
     """Keep the splits of greatest gain, from the root down, until there are enough leaves."""
     turn = count()
     frontier = [(0.0, next(turn), root)] if root.children else []
@@ -117,6 +109,6 @@ def keep_strongest(root: Node, leaves: int, weighting: Weighting) -> None:
         leaves -= len(node.children) - 1
         for child in node.children:
             if child.children:
-                heappush(frontier, (-split_gain(child, weighting), next(turn), child))
+                heappush(frontier, (-child.gained, next(turn), child))
     for _, _, node in frontier:
         node.children = []

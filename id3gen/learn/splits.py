@@ -42,7 +42,8 @@ class Splits:
     """The best split of each profile."""
 
     gain: Floats  # by the criterion, less the charge; -inf where there is no split
-    surplus: Floats  # bits gained, less the charge
+    gained: Floats  # in bits, before the charge
+    surplus: Floats  # in bits, less the charge
     spread: Floats  # bits that it takes to state each row's branch
     each: Flags  # one branch per cell
     left: Flags  # by cell: its side, where there are two
@@ -69,6 +70,7 @@ def _by_shape(profiles: Profiles, ordered: Flags, style: Style) -> Splits:
         each &= many.gain > two.gain
     return Splits(
         np.where(each, many.gain, two.gain),
+        np.where(each, many.gained, two.gained),
         np.where(each, many.surplus, two.surplus),
         np.where(each, many.spread, two.spread),
         each,
@@ -103,7 +105,7 @@ def _in_two(profiles: Profiles, ordered: Flags, style: Style) -> Splits:
     filled = np.count_nonzero(left, axis=0) + np.count_nonzero(right, axis=0)
     charge = choice + _shares_charge(profiles, 2, filled)
     gain, surplus = _net(cuts.gain, gained, charge, style)
-    return Splits(gain, surplus, spread, np.zeros(len(gain), dtype=bool), cuts.left)
+    return Splits(gain, gained, surplus, spread, np.zeros(len(gain), dtype=bool), cuts.left)
 
 
 def _one_branch_each(profiles: Profiles, style: Style) -> Splits:
@@ -118,7 +120,7 @@ def _one_branch_each(profiles: Profiles, style: Style) -> Splits:
     filled = np.add.reduceat(np.count_nonzero(weights, axis=0), starts)
     gain, surplus = _net(gain, gained, _shares_charge(profiles, profiles.lengths, filled), style)
     each = np.ones(len(gain), dtype=bool)
-    return Splits(gain, surplus, spread, each, np.zeros(len(sizes), dtype=bool))
+    return Splits(gain, gained, surplus, spread, each, np.zeros(len(sizes), dtype=bool))
 
 
 def _shares_charge(profiles: Profiles, branches: Ints | int, filled: Ints) -> Floats:

@@ -56,6 +56,9 @@ def publish(drafts: Sequence[Draft], source: CountSource, weighting: Weighting) 
             if factors[label]
         }
         then = labels[draft.label]
+        most = max(counts.values(), default=0)
+        if counts.get(then, most) < most and draft.label in weighting.leaders(draft.counts):
+            counts[then] = most  # rounding must not turn a tie against the rule
         lift = None
         if then in counts:
             lift = round(counts[then] / fsum(counts.values()) * total / overall[draft.label], 3)

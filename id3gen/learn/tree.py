@@ -24,7 +24,8 @@ class Node:
     condition: Condition | None = None
     depth: int = 0
     children: "list[Node]" = field(default_factory=list, repr=False)
-    surplus: float = 0.0  # bits that the split gains beyond the cost of describing it
+    gained: float = 0.0  # bits, by the split
+    surplus: float = 0.0  # those bits, less the cost of describing the split
 
     def path(self) -> list[Condition]:
         """The conditions from the root down to here. A feature may be tested more than once."""

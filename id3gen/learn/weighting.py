@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum
+from statistics import median_high
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from id3gen.rules.spelling import identity
 from id3gen.rules.values import Target
 
 LIGHTEST_REPEAT = 100  # whole weights that all exceed this are amounts, not counts of rows
+_NEGLIGIBLE = 1e-3  # of the heaviest class weight
 TIE = 1 - 1e-12
 
 
@@ -40,9 +42,12 @@ class Weighting:
         classes = _class_weights(asked, target, shares)
         if not (shares * classes).any():
             raise InputError("every label has a class weight of zero. Raise at least one.")
-        relative = classes / classes.max()
-        # Kish's effective sample size.
-        worth = fsum(shares * relative) / fsum(shares * relative**2)
+        relative = np.where(shares > 0, classes, 0) / classes[shares > 0].max()
+        # Kish's effective sample size. One very rare, very heavy label would bring that to almost
+        # nothing, so a row of the middle label is worth a row, unless it is all but ignored.
+        kish = fsum(shares * relative) / fsum(shares * relative**2)
+        middle = median_high(relative[relative > 0].tolist())
+        worth = max(kish, 1 / max(middle, _NEGLIGIBLE))
         row = totals.unit if _repeats(totals) else totals.rows.sum() / totals.weights.sum()
         return cls(totals, classes * totals.unit, relative * worth * row)
 

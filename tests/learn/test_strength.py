@@ -79,6 +79,18 @@ def test_balancing_raises_recall(method):
     assert balanced.accuracy > 0.95
 
 
+def test_balancing_survives_a_label_with_two_rows():
+    rng = np.random.default_rng(0)
+    u, v = rng.random((2, 4000))
+    labels = np.array(
+        ["odd", "odd", *np.array(list("abcd"))[(u * 6 + v // 0.5)[2:].astype(int) % 4]]
+    )
+    learned = learn(
+        dataset_of({"u": u, "v": v, "y": labels}), LearnOptions(class_weight="balanced")
+    )
+    assert learned.training_accuracy > 0.95
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_binning_does_not_blur_a_cut(method):
     rng = np.random.default_rng(0)
