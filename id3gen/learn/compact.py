@@ -52,17 +52,13 @@ def select(grower: Grower, options: LearnOptions) -> Selection:
     style = Style("two sets", charged=True, criterion=options.criterion or "gain")
     root = grower.grow(style, demand, options.max_depth)
     errors, sure = worthwhile(root)[1], significant(root)
-    error_bits = _error_bits(root, errors)
-    explains_little = root not in sure and errors > (root.weight - root.right) / 2
-    is_noisy = root.weight > _ROWS_TO_TELL and (explains_little or error_bits < _NOISY_ERROR_BITS)
-    if is_noisy:
-        # Where labels are nearly a coin toss, chance alone lets some rule save many errors.
+    if is_noisy := _is_noisy(root, errors, root in sure):
         keep_only(root, sure)
     if not root.children:
         return Selection([Draft((), root.label, root.counts)], {})
     progress.report("Choosing the rules")
     sample = grower.source.sample(_quotas(weighting.totals.rows))
-    price = _PRICE / max(error_bits, _LEAST_ERROR_BITS)
+    price = _PRICE / max(_error_bits(root, errors), _LEAST_ERROR_BITS)
 
     def searched(trees: list[Node]) -> tuple[Vocabulary, Search, Ranking]:
         nodes = [node for tree in trees for node in tree.walk() if node is not tree]
@@ -94,6 +90,14 @@ def _quotas(rows: Ints) -> list[int]:
     shares = (SAMPLE_ROWS - (ascending.cumsum() - ascending)) // np.arange(len(rows), 0, -1)
     exceeded = shares[shares < ascending]
     return list(np.minimum(rows, exceeded[0] if len(exceeded) else SAMPLE_ROWS).tolist())
+
+
+def _is_noisy(root: Node, errors: float, is_significant: bool) -> bool:
+    """Whether labels are so near a coin toss that chance alone lets a rule save many errors."""
+    if root.weight <= _ROWS_TO_TELL:
+        return False
+    explains_little = not is_significant and errors > (root.weight - root.right) / 2
+    return explains_little or _error_bits(root, errors) < _NOISY_ERROR_BITS
 
 
 def _error_bits(root: Node, errors: float) -> float:

@@ -64,7 +64,7 @@ def learn_from(source: CountSource, options: LearnOptions) -> Learned:
         result.method,
         {feature.name: merits.get(feature.name, 0) / total for feature in source.features},
         training_accuracy(result.drafts, weighting),
-        [*_weight_notes(weighting), *result.notes, *_limit_notes(result, options)],
+        [*_weight_notes(weighting), *result.notes, *_no_rule_notes(result, options)],
     )
 
 
@@ -138,7 +138,14 @@ def _weight_notes(weighting: Weighting) -> list[str]:
     return []
 
 
-def _limit_notes(result: _Result, options: LearnOptions) -> list[str]:
-    if len(result.drafts) > 1 or not (options.min_support or options.min_confidence):
+def _no_rule_notes(result: _Result, options: LearnOptions) -> list[str]:
+    if len(result.drafts) > 1 or len(result.drafts[0].counts) == 1:
         return []
-    return ["No rule was found that reaches the minimum support and confidence."]
+    if options.min_support or options.min_confidence:
+        return ["No rule was found that reaches the minimum support and confidence."]
+    if result.method == "id3" or options.max_rules == 1 or options.max_depth == 0:
+        return []
+    return [
+        "No rule does clearly better than one answer for every row. If a rare label matters, try "
+        "--class-weight balanced; to fit these rows regardless, --method id3."
+    ]

@@ -19,7 +19,7 @@ from id3gen.learn.vocabulary import Vocabulary
 _EPSILON = 1e-7
 _DEFAULTS_TRIED = 2
 _HOPE = 0.6  # a candidate is tried if it earns this share of its cost, as it may shed tests
-_MISSES = 20
+_MISSES = 20  # tried candidates that fail, before a round of insertions ends
 _FEW_USES = 2
 
 
@@ -58,9 +58,8 @@ class Search:
         """
         feature = [name for name, _ in self._vocabulary.tests]
         uses = Counter(feature[test] for clause in ranking.clauses for test in clause.tests)
-        for name in sorted(
-            (name for name in uses if uses[name] <= _FEW_USES), key=uses.__getitem__
-        ):
+        seldom = [name for name in uses if uses[name] <= _FEW_USES]
+        for name in sorted(seldom, key=uses.__getitem__):
             other = ranking
             for at, clause in enumerate(ranking.clauses):
                 kept = tuple(test for test in clause.tests if feature[test] != name)

@@ -22,7 +22,9 @@ def irrelevant_columns(rng, rows, count=20):
 def test_pure_noise_gives_a_single_rule(shares, seed):
     rng = np.random.default_rng(seed)
     table = {**irrelevant_columns(rng, 5000), "y": rng.choice(len(shares), 5000, p=shares)}
-    assert len(rules_of(dataset_of(table)).rules) == 1
+    learned = learn(dataset_of(table), LearnOptions())
+    assert len(learned.ruleset.rules) == 1
+    assert "No rule does clearly better" in learned.notes[0]
 
 
 @pytest.mark.parametrize("rows", [5000, 12_000])
