@@ -4,6 +4,7 @@ The parts are training, adult, scoring and commands. `adult` needs ID3GEN_DATA. 
 Rscript with the C50 package on PATH, and is reported as absent without it.
 """
 
+import math
 import os
 import shutil
 import subprocess
@@ -23,11 +24,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 import id3gen
 from benchmarks.measuring import best_of, command, describe_machine, duration, heading, row
-from benchmarks.workloads import WORDS, as_frame, planted
+from benchmarks.workloads import as_frame, planted
 from id3gen.codegen.lowering import lower
 from id3gen.rules.values import OneOf
 
 ROWS = 1_000_000
+PATIENCE = 90  # seconds that C5.0 is given, beside those for reading the table
 HERE = Path(__file__).parent
 COLUMNS = ("Work", "id3gen", "Peer", "Peer's time", "Ratio")
 
@@ -37,13 +39,20 @@ def compare(work, ours, peers):
         figures = (
             ("absent", "") if seconds is None else (duration(seconds), f"{seconds / ours:.1f}×")
         )
+        if seconds == math.inf:
+            figures = (f"over {PATIENCE} s", f"over {PATIENCE / ours:.0f}×")
         row(work, duration(ours), peer, *figures)
 
 
 def c50(path, kind):
     if shutil.which("Rscript") is None:
         return None
-    return float(subprocess.check_output(["Rscript", HERE / "c50.R", path, kind]))
+    try:
+        return float(
+            subprocess.check_output(["Rscript", HERE / "c50.R", path, kind], timeout=PATIENCE + 30)
+        )
+    except subprocess.TimeoutExpired:
+        return math.inf
 
 
 def training(folder):
@@ -102,17 +111,19 @@ def scoring(folder):
     """One scikit-learn tree of 440 leaves, imported, so that every tool runs the same tree."""
     data = planted(ROWS, categories=True, columns=8, depth=9, noise=0)
     frame, labels = as_frame(data.x), np.array(["no", "yes"])[data.y]
-    encoder = ColumnTransformer(
-        [("hot", OneHotEncoder(sparse_output=False, handle_unknown="ignore"), list(frame))]
-    )
-    tree = DecisionTreeClassifier(max_leaf_nodes=440, random_state=0)
-    pipeline = Pipeline([("encode", encoder), ("tree", tree)]).fit(frame[:50_000], labels[:50_000])
+    pipeline = _fitted(frame[:50_000], labels[:50_000])
     exact = id3gen.from_sklearn(pipeline)
     folding = tuple(replace(feature, exact=False) for feature in exact.features)
     model = id3gen.Model(replace(exact.ruleset, features=folding))
 
     heading(*COLUMNS)
-    _python(model, pipeline, frame[:20_000].to_dict("records"))
+    _python("the same tree of 440 leaves", model, pipeline, frame[:20_000])
+    if "ID3GEN_DATA" in os.environ:
+        nursery = pd.read_csv(Path(os.environ["ID3GEN_DATA"], "uci", "nursery.csv"), dtype=str)
+        x, y = nursery.drop(columns="class"), nursery["class"]
+        _python(
+            "each tool's full tree of nursery", id3gen.train(x, y, method="id3"), _fitted(x, y), x
+        )
     theirs, expected = best_of(lambda: pipeline.predict(frame))
     ours, predicted = best_of(lambda: model.predict(frame))
     assert (predicted == expected).all()
@@ -124,13 +135,20 @@ def scoring(folder):
     _sql(model, exact, pipeline, frame)
 
 
-def _python(model, pipeline, rows):
+def _fitted(frame, labels):
+    hot = OneHotEncoder(sparse_output=False, handle_unknown="ignore")
+    tree = DecisionTreeClassifier(max_leaf_nodes=440, random_state=0)
+    steps = [("encode", ColumnTransformer([("hot", hot, list(frame))])), ("tree", tree)]
+    return Pipeline(steps).fit(frame, labels)
+
+
+def _python(title, model, pipeline, frame):
     import m2cgen
 
-    ours, theirs = {}, {}
+    ours, theirs, rows = {}, {}, frame.to_dict("records")
     exec(model.to_python(), ours)
     exec(m2cgen.export_to_python(pipeline["tree"]), theirs)
-    cells = [(name, word) for name in rows[0] for word in sorted(WORDS)]
+    cells = [(name, word) for name in frame for word in sorted(set(frame[name]))]
     slots = {name: {w: at for at, (n, w) in enumerate(cells) if n == name} for name in rows[0]}
     score, classes = theirs["score"], pipeline.classes_.tolist()
 
@@ -145,7 +163,7 @@ def _python(model, pipeline, rows):
     peer, expected = best_of(lambda: list(map(with_m2cgen, rows)), 25)
     assert predicted == expected
     compare(
-        "generated Python, a raw row",
+        f"generated Python, a raw row: {title}",
         mine / len(rows),
         {"m2cgen with its encoding": peer / len(rows)},
     )

@@ -12,11 +12,13 @@ from id3gen.files import StrPath, check_outputs
 from id3gen.learn.methods import Learned, learn
 from id3gen.learn.options import LearnOptions
 from id3gen.model import Model
+from id3gen.rules.cells import spell
 from id3gen.rules.columns import Dataset
 from id3gen.rules.ruletext import percent
 from id3gen.rules.values import RuleSet
 from id3gen.tables import ReadOptions, read_table
 from id3gen.tables.formats import format_of
+from id3gen.tables.report import listed
 from id3gen.tables.training import prepare
 
 if TYPE_CHECKING:
@@ -156,6 +158,13 @@ def _model(learned: Learned, notes: list[str], evaluation: "Evaluation | None") 
         summary.append(f"{fit} That overstates accuracy on new rows; --cv 10 estimates it.")
     else:
         summary += [fit, str(evaluation)]
+    given = {rule.then for rule in rules}
+    if never := [
+        quoted(spell(label)) for label in learned.ruleset.target.labels if label not in given
+    ]:
+        summary.append(
+            f"No rule gives {listed(never, 3)}. To favour rare labels, use --class-weight balanced."
+        )
     if any(rule.is_weighted for rule in rules):
         summary.append(
             "Counts, confidence and lift are by weight. `id3gen audit` counts plain rows."

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import yaml
 
 from id3gen.audit.measures import Measures, RuleFigures
+from id3gen.collector import collector_paused
 from id3gen.errors import InputError, counted, quoted
 from id3gen.files import StrPath, replacing, unreadable
 from id3gen.rules.cells import READERS, spell
-from id3gen.rules.loading import collector_paused, parse_rules
+from id3gen.rules.loading import parse_rules
 from id3gen.rules.saving import dump_stats
 from id3gen.rules.spelling import identity
 from id3gen.rules.values import Label, Rule, RuleSet

@@ -10,6 +10,7 @@ from id3gen.sql.dialects import Dialect
 from id3gen.sql.keys import cell_key
 
 _LINE = 90
+_LONG_LIST = 200
 _LONGEST_CHAIN = 100  # SQLite limits the depth of an expression to 1,000
 
 
@@ -22,8 +23,9 @@ class Case:
 class CaseBuilder:
     """A test that meets NULL is unknown, and CASE passes it by. So none is ever negated."""
 
-    def __init__(self, ruleset: RuleSet, dialect: Dialect) -> None:
-        self.ruleset, self.dialect = ruleset, dialect
+    def __init__(self, ruleset: RuleSet, dialect: Dialect, long_list: str = "{}") -> None:
+        """`long_list` is how to write the items of a long IN list."""
+        self.ruleset, self.dialect, self._long_list = ruleset, dialect, long_list
         self.block = lower(ruleset, dialect.max_depth)
         self._keys: dict[str, dict[str, list[str]]] = {}
         for name, categories in ruleset.categories.items():
@@ -73,11 +75,9 @@ class CaseBuilder:
             values = test.values if keys is None else [k for v in test.values for k in keys[str(v)]]
             signs = ("=", "IN") if isinstance(test, OneOf) else ("<>", "NOT IN")
             listed = list(map(literal, values))
-            holds = (
-                f"{x} {signs[0]} {listed[0]}"
-                if len(listed) == 1
-                else f"{x} {signs[1]} ({_filled(listed)})"
-            )
+            items = _filled(listed)
+            items = self._long_list.format(items) if len(listed) > _LONG_LIST else items
+            holds = f"{x} {signs[0]} {items}" if len(listed) == 1 else f"{x} {signs[1]} ({items})"
         if not test.or_missing:
             return holds
         return f"{holds} OR {x} IS NULL" if alone else f"({holds} OR {x} IS NULL)"

@@ -34,6 +34,8 @@ _PRICE = 0.8
 _LEAST_ERROR_BITS = 1.5
 _NOISY_ERROR_BITS = 1.2
 _ROWS_TO_TELL = 500  # fewer cannot tell a weak signal from none, so the best guess stands
+_POCKET_ROWS = 200
+_POCKET_ERRORS = 0.2
 _PRIOR_ERRORS = 5  # a few rows without an error do not show that a table has no noise
 
 
@@ -54,6 +56,7 @@ def select(grower: Grower, options: LearnOptions) -> Selection:
     errors, sure = worthwhile(root)[1], significant(root)
     if is_noisy := _is_noisy(root, errors, root in sure):
         keep_only(root, sure)
+    _close_pockets(root)
     if not root.children:
         return Selection([Draft((), root.label, root.counts)], {})
     progress.report("Choosing the rules")
@@ -76,6 +79,8 @@ def select(grower: Grower, options: LearnOptions) -> Selection:
         left = [ranking.layout.rows_in(ranking.reaching[at]) for at in {(rules + 1) // 2, rules}]
         growers = (_on_part(grower, sample, rows) for rows in left if len(rows))
         others = [each.grow(style, demand, options.max_depth) for each in growers]
+        for other in others:
+            _close_pockets(other)
         vocabulary, search, ranking = searched([root, *others])
     ranking = search.without_idle_features(ranking)
     ranking = _without_idle_missing(ranking, search, vocabulary)
@@ -98,6 +103,19 @@ def _is_noisy(root: Node, errors: float, is_significant: bool) -> bool:
         return False
     explains_little = not is_significant and errors > (root.weight - root.right) / 2
     return explains_little or _error_bits(root, errors) < _NOISY_ERROR_BITS
+
+
+def _close_pockets(root: Node) -> None:
+    """Cut off the subtrees that only carve up a noisy pocket of an otherwise clean table.
+
+    The price of a test follows the whole table's noise, so it is too low to keep them out.
+    """
+    sure = significant(root)
+    for node in root.walk():
+        errors = node.weight - node.right
+        is_pocket = node.weight > _POCKET_ROWS and errors > _POCKET_ERRORS * node.weight
+        if is_pocket and node is not root and node not in sure and worthwhile(node)[1] > errors / 2:
+            node.children = []
 
 
 def _error_bits(root: Node, errors: float) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from math import fsum
 
+from id3gen.collector import collector_paused
 from id3gen.errors import counted
 from id3gen.learn.compact import select
 from id3gen.learn.counts import CountSource
@@ -18,7 +19,6 @@ from id3gen.learn.statistics import publish, recount, training_accuracy, trainin
 from id3gen.learn.tree import Node
 from id3gen.learn.weighting import Weighting
 from id3gen.rules.columns import Dataset
-from id3gen.rules.loading import collector_paused
 from id3gen.rules.values import RuleSet
 
 SHORT_RULES = 8

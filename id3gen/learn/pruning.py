@@ -14,6 +14,7 @@ from id3gen.rules.values import OneOf
 _CONFIDENCE = 0.25  # C4.5's
 _DEVIATIONS = 0.6745  # the same, on the normal curve
 _BITS_FORGIVEN = 4.0
+_BEYOND_DOUBT_BITS = 100.0
 _UNCHARGED_ROWS = 64
 
 
@@ -43,9 +44,12 @@ def worthwhile(root: Node) -> tuple[set[Node], float]:
         if node.children:
             if_split = fsum(expected[child] for child in node.children)
             paid = node.surplus + fsum(surplus.get(child, 0) for child in node.children)
-            if if_split < expected[node] - 0.1 and paid > -_BITS_FORGIVEN:
-                expected[node], surplus[node] = if_split, paid
-                errors[node] = fsum(errors[child] for child in node.children)
+            remaining = fsum(errors[child] for child in node.children)
+            # Many small leaves each look doubtful, even where together they leave no doubt.
+            is_plain = node.surplus > _BEYOND_DOUBT_BITS and remaining < errors[node] / 2
+            if is_plain or (if_split < expected[node] - 0.1 and paid > -_BITS_FORGIVEN):
+                expected[node] = min(if_split, expected[node])
+                surplus[node], errors[node] = paid, remaining
     return set(surplus), errors[root]
 
 

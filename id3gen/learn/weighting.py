@@ -82,14 +82,17 @@ class Weighting:
         return [label for label, weight in weights.items() if weight >= enough]
 
     def majority(self, counts: Counts, parent: Node | None) -> int:
-        """The label of greatest weight. Ancestors settle a tie, nearest first; then the name."""
+        """The label of greatest weight. Ancestors settle a tie, nearest first.
+
+        Then the commoner label wins, as balanced weights always tie at the root; then the name.
+        """
         if parent is not None and not any(self._evidence[label] for label in counts):
             return parent.label
         tied = self.leaders(counts)
         while len(tied) > 1 and parent is not None:
             tied = self.leaders({label: parent.counts[label] for label in tied})
             parent = parent.parent
-        return min(tied)
+        return min(tied, key=lambda label: (-self.totals.weights[label], label))
 
     def root(self) -> Node:
         counts = {label: n for label, n in enumerate(self.totals.weights.tolist()) if n}

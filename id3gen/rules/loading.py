@@ -1,13 +1,11 @@
 """From the YAML rule file to a RuleSet. docs/rule-file.md describes the format."""
 
-import gc
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 from typing import cast, get_args
 
 from id3gen import limits
+from id3gen.collector import collector_paused
 from id3gen.errors import quoted, suggest
 from id3gen.files import StrPath, read_text
 from id3gen.rules.document import Document, Node
@@ -44,18 +42,6 @@ def load_rules(path: StrPath) -> RuleSet:
 def parse_rules(text: str, source: str = "<rules>") -> RuleSet:
     with collector_paused():
         return _Loader(Document(text, source)).ruleset
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Loading makes millions of objects and no cycles; collections would triple its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class _Loader:

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from id3gen.errors import InputError, quoted, suggest
 from id3gen.sql.dialects import DUCKDB, MYSQL, POSTGRES, SPARK, Dialect
 
@@ -35,6 +38,15 @@ class Database:
 
     def rows(self, sql: str) -> list[Sequence[Any]]:
         return self.query(sql)[1]
+
+    def arrays(self, sql: str) -> list[NDArray[Any]]:
+        """The result by column. NULL is NaN among floats, and None among objects."""
+        if self.dialect is not DUCKDB:
+            names, rows = self.query(sql)
+            return list(np.array(rows, object).reshape(-1, len(names)).T)
+        with self._asking():
+            columns = self.execute(sql).fetchnumpy().values()
+        return list(map(_unmasked, columns))
 
     def type_codes(self, table: str) -> dict[str, Any]:
         """The driver's code for the type of each column."""
@@ -87,6 +99,14 @@ class Database:
         [[version]] = self.rows(f"SELECT {_VERSIONS.get(self.dialect.name, 'version()')}")
         title = "MariaDB" if "MariaDB" in version else self.dialect.title
         return f"{title} {re.split('[ -]', version.removeprefix('v'))[0]}"
+
+
+def _unmasked(column: Any) -> NDArray[Any]:
+    cells = np.asarray(column)
+    if np.ma.is_masked(column):
+        cells = cells.astype(np.float64 if cells.dtype.kind == "f" else object)
+        cells[column.mask] = None
+    return cells
 
 
 def reason(error: Exception, secrets: Sequence[str]) -> str:

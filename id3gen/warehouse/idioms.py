@@ -14,6 +14,7 @@ class Idioms:
     day_number: str = "({} - DATE '0001-01-01' + 1)"
     dates_are_days: bool = False  # no zero dates or text among them, so they need no check
     look_up: str | None = None  # an item of a constant list, from 0, where that is fast
+    long_list: str = "{}"  # the items of an IN list, in a form that is hashed
     floor: str = "floor({})"  # of a number that is not negative
     fence: str = ""  # makes a subquery's columns be computed once a row
     row_hash: Callable[[Sequence[str]], str]
@@ -29,6 +30,7 @@ IDIOMS = {
     ),
     "duckdb": Idioms(
         dates_are_days=True,
+        long_list="SELECT unnest([{}])",
         look_up="[{items}][CAST({index} AS BIGINT) + 1]",
         row_hash=lambda cells: f"hash({', '.join(cells)})",
     ),

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from id3gen.errors import InputError
 from id3gen.rules.values import Feature, Target
 from id3gen.sql.database import Database
@@ -49,8 +52,13 @@ class Relation:
         fence = "" if self.database.dialect is MYSQL else self.idioms.fence
         return f"(SELECT {select} FROM {self.table} WHERE {self.kept} {fence}) AS cells"
 
-    def labels(self, cells: Sequence[object]) -> list[int]:
-        return looked_up(self.label_positions, cells)
+    def labels(self, cells: Sequence[object] | NDArray[Any]) -> list[int]:
+        found = looked_up(
+            self.label_positions, cells.tolist() if isinstance(cells, np.ndarray) else cells
+        )
+        if -1 in found:
+            raise table_changed()
+        return found
 
 
 def decoded(cell: Any) -> Any:

@@ -44,7 +44,7 @@ def first_match(relation: Relation, paths: Paths, aliases: Mapping[str, str]) ->
         return f"CASE WHEN {alias} NOT IN ({blanks}) THEN {alias} END" if blanks else alias
 
     ruleset = RuleSet(relation.target, tuple(features), tuple(rules))
-    return _written(CaseBuilder(ruleset, dialect).case(cell))
+    return _written(CaseBuilder(ruleset, dialect, relation.idioms.long_list).case(cell))
 
 
 def _spellings(column: SqlFeature) -> dict[object, list[str]]:

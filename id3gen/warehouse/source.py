@@ -6,7 +6,6 @@ that one scan and one GROUP BY count up to 60 columns.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from id3gen.learn.counts import (
 )
 from id3gen.learn.tree import Node
 from id3gen.rules.cells import as_number
-from id3gen.rules.columns import Dataset
+from id3gen.rules.columns import Dataset, Rows
 from id3gen.rules.values import RuleSet
 from id3gen.sql.dialects import MYSQL
 from id3gen.warehouse.relation import COLUMNS_A_QUERY, Relation, looked_up, table_changed
@@ -33,6 +32,7 @@ from id3gen.warehouse.sampling import draw_sample
 
 _NODES_A_QUERY = 2_000
 _WINDOWS_A_QUERY = 2_000
+_FEW_ROWS = 8_000
 _ROOT: Paths = [[]]
 
 
@@ -83,7 +83,7 @@ class DatabaseSource:
 
     def _count(self, paths: Paths) -> Decided:
         select = f"SELECT node, y, count(*), sum(w) FROM {self._routed(paths, {})} GROUP BY node, y"
-        rule, label, rows, weight = self._columns(select, 4)
+        rule, label, rows, weight = self._relation.database.arrays(select)
         keys = np.array([rule, self._relation.labels(label)], np.int64).T
         keys, sums = _summed(keys, np.array([rows, weight], np.int64).T)
         return Decided(keys[:, 0], keys[:, 1], sums[:, 0], sums[:, 1])
@@ -116,30 +116,30 @@ class DatabaseSource:
             f"CROSS JOIN ({positions}) AS positions WHERE node < {len(paths)}) AS unpivoted"
         )
 
-    def _columns(self, sql: str, width: int) -> list[Sequence[Any]]:
-        return list(zip(*self._relation.database.rows(sql), strict=True)) or [()] * width
-
     def tally(self, grid: Grid, nodes: Sequence[Node]) -> Iterator[Tally]:
         for first in range(0, len(nodes), _NODES_A_QUERY):
             some = nodes[first : first + _NODES_A_QUERY]
             paths = paths_of(some)
             starts = range(0, len(grid.axes), COLUMNS_A_QUERY)
-            records = np.concatenate([self._tally(paths, grid, start) for start in starts])
+            expected = [sum(node.counts.values()) for node in some]
+            # Few rows have few values, which come back sooner than their bins can be planned.
+            binning = sum(expected) > _FEW_ROWS + SLICES * len(some)
+            records = np.concatenate([self._tally(paths, grid, at, binning) for at in starts])
             on_one_axis = records[records[:, 1] == 0]
             weights = np.bincount(on_one_axis[:, 0], on_one_axis[:, 4], len(some))
-            if weights.tolist() != [sum(node.counts.values()) for node in some]:
+            if weights.tolist() != expected:
                 raise table_changed()
             records[:, 0] += first
             yield Tally.of(grid, records)
 
-    def _tally(self, paths: Paths, grid: Grid, start: int) -> Ints:
+    def _tally(self, paths: Paths, grid: Grid, start: int, binning: bool) -> Ints:
         """Distinct records of (node, axis, bin, label, weight), for the axes from `start`."""
         axes = grid.axes[start : start + COLUMNS_A_QUERY]
-        values = {axis.feature.name: self._bin_pattern(axis) for axis in axes}
-        node, k, x, t, y, weight = self._columns(
+        binned = {axis for axis in axes if binning and (axis.lows < axis.highs).any()}
+        values = {a.feature.name: self._bin_pattern(a) if a in binned else "{0}" for a in axes}
+        node, k, x, t, y, weight = self._relation.database.arrays(
             f"SELECT node, k, x, t, y, sum(w) FROM {self._unpivoted(paths, values)} "
-            "GROUP BY node, k, x, t, y",
-            6,
+            "GROUP BY node, k, x, t, y"
         )
         axis_of, numbers, texts = (
             np.array(k, np.int64),
@@ -155,16 +155,12 @@ class DatabaseSource:
                 continue
             own = own[~np.isnan(numbers[own])]
             tops = list(map(as_number, axis.categories)) if axis.categories else axis.highs
-            bins[own] = (
-                numbers[own] if _is_binned(axis) else np.searchsorted(tops, numbers[own]) + 1
-            )
+            bins[own] = numbers[own] if axis in binned else np.searchsorted(tops, numbers[own]) + 1
         keys = np.array([node, axis_of + start, bins, self._relation.labels(y)], np.int64).T
         return np.hstack(_summed(keys, np.array(weight, np.int64)[:, None]))
 
     def _bin_pattern(self, axis: Axis) -> str:
-        """The cell itself where it has few values. Else its bin, found in two steps."""
-        if not _is_binned(axis):
-            return "{0}"
+        """A cell's bin, found in two steps."""
         tops = [f"{{0}} <= {self._dialect.literal(high)}" for high in axis.highs.tolist()]
         step = math.isqrt(len(tops))
         groups = []
@@ -201,14 +197,13 @@ class DatabaseSource:
         return self._slices(paths_of(nodes), windows, by_label=True)
 
     def _slices(self, paths: Paths, windows: Sequence[Window], by_label: bool) -> Slices:
-        records: list[Sequence[Any]] = []
-        for batch in _batches(windows):
-            records += self._relation.database.rows(self._slice_query(paths, batch, by_label))
-        window, slice_, y, weight, low, high = zip(*records, strict=True) if records else [()] * 6
+        queries = (self._slice_query(paths, batch, by_label) for batch in _batches(windows))
+        parts = zip(*map(self._relation.database.arrays, queries), strict=True)
+        window, slice_, y, weight, low, high = map(np.concatenate, parts)
         label = self._relation.labels(y) if by_label else y
         keys = np.array([window, slice_, label], np.int64).T
         # Spellings of one label are separate groups to the engine.
-        keys, place = np.unique(keys, axis=0, return_inverse=True)
+        keys, place = _distinct(keys)
         lows, highs = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
         np.minimum.at(lows, place, np.array(low, np.float64))
         np.maximum.at(highs, place, np.array(high, np.float64))
@@ -243,10 +238,6 @@ class DatabaseSource:
         )
 
 
-def _is_binned(axis: Axis) -> bool:
-    return bool((axis.lows < axis.highs).any())
-
-
 def _batches(windows: Sequence[Window]) -> Iterator[dict[int, Window]]:
     batch: dict[int, Window] = {}
     features: set[str] = set()
@@ -260,9 +251,16 @@ def _batches(windows: Sequence[Window]) -> Iterator[dict[int, Window]]:
         yield batch
 
 
+def _distinct(keys: Ints) -> tuple[Ints, Rows]:
+    """The distinct rows of a matrix, and the place of each row among them."""
+    flat = np.ravel_multi_index(tuple(keys.T), keys.max(axis=0, initial=0) + 1)
+    _, firsts, place = np.unique(flat, return_index=True, return_inverse=True)
+    return keys[firsts], place
+
+
 def _summed(keys: Ints, amounts: Ints) -> tuple[Ints, Ints]:
     """Add up the records that differed only in spelling."""
-    distinct, place = np.unique(keys, axis=0, return_inverse=True)
+    distinct, place = _distinct(keys)
     sums = np.zeros((len(distinct), amounts.shape[1]), np.int64)
     np.add.at(sums, place, amounts)
     return distinct, sums

@@ -66,7 +66,7 @@ def test_every_method_compiles_and_verifies_on_real_tables(table, method, data_f
             model.verify(tmp_path / f"predictor.{kind}", data=data) for kind in ("py", "sql")
         ]
     assert all(report.ok and report.rows == rows for report in reports)
-    assert sum(f"{min(rows, 20_000):,} rows and" in note for note in model.notes) == 2
+    assert sum(f": {min(rows, 20_000):,} rows and" in note for note in model.notes) == 2
 
 
 def test_the_same_rules_give_the_same_bytes(built):

@@ -68,7 +68,7 @@ OPTIONS = {
 
 @pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
 def test_every_type_of_column(engine, options):
-    rows = loans(5_000)
+    rows = loans(5_000 if engine.name == "spark" else 12_000)  # enough to be binned in SQL
     counted = id3gen.train(db=engine.url, table=stored(engine, rows), **options)
     in_memory = id3gen.train(rows, **options)
     assert counted.to_yaml() == in_memory.to_yaml()
@@ -168,9 +168,9 @@ def test_an_exact_cut_among_many_values_takes_few_queries(start_engine, monkeypa
     engine.execute(
         "CREATE TABLE many AS SELECT sqrt(n) * 100 AS x, x > 10000 AS y FROM range(1000000) AS r(n)"
     )
-    sizes, query = [], Database.query
+    sizes, arrays = [], Database.arrays
     monkeypatch.setattr(
-        Database, "query", lambda *given: (r := query(*given), sizes.append(len(r[1])))[0]
+        Database, "arrays", lambda *a: (r := arrays(*a), sizes.append(len(r[0])))[0]
     )
     model = id3gen.train(db=engine.url, table="many", method="id3")
     assert [rule.counts for rule in model.rules[:2]] == [{False: 10_001}, {True: 989_999}]

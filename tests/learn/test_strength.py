@@ -132,3 +132,24 @@ def test_accuracy_on_the_real_tables(data_folder, method, least, balanced, most)
     assert score.accuracy >= least
     assert score.balanced_accuracy >= balanced
     assert score.conditions <= most
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_pocket_is_not_carved_into_slivers(seed):
+    rng = np.random.default_rng(seed)
+    amount, on_web = rng.uniform(0, 1000, 5_000).round(2), rng.random(5_000) < 0.5
+    fraud = rng.random(5_000) < np.where((amount > 800) & on_web, 0.3, 0.005)
+    dataset = dataset_of({"amount": amount, "web": on_web, "y": np.where(fraud, "fraud", "ok")})
+    assert [rule.then for rule in rules_of(dataset).rules] == ["ok"]
+    balanced = rules_of(dataset, "pruned", class_weight="balanced").rules
+    assert ("fraud" in [rule.then for rule in balanced], balanced[-1].then) == (True, "ok")
+
+
+def test_pruning_keeps_a_true_feature_that_has_few_rows_for_each_value():
+    rng = np.random.default_rng(0)
+    shop = rng.integers(1_000, size=5_000)
+    busy = flipped((shop % 3 == 0) & (rng.random(5_000) > 0.2), 0.03, rng)
+    dataset = dataset_of({"shop": np.char.add("s", shop.astype(str)), "y": busy})
+    ruleset = rules_of(dataset, "pruned")
+    predicted = np.array([rule.then for rule in ruleset.rules])[deciding(ruleset, dataset)]
+    assert (predicted == (shop % 3 == 0)).mean() > 0.95
