@@ -7,7 +7,7 @@ from benchmarks import accuracy
 from id3gen.learn.evaluation import cross_validate, predicted_positions
 from id3gen.learn.methods import learn
 from id3gen.learn.options import METHODS, LearnOptions
-from tests.learn.made_up import dataset_of, flipped, rules_of, texts
+from tests.learn.made_up import dataset_of, deciding, flipped, rules_of, texts
 
 
 def irrelevant_columns(rng, rows, count=20):
