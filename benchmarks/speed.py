@@ -113,11 +113,13 @@ def scoring(folder):
     frame, labels = as_frame(data.x), np.array(["no", "yes"])[data.y]
     pipeline = _fitted(frame[:50_000], labels[:50_000])
     exact = id3gen.from_sklearn(pipeline)
-    folding = tuple(replace(feature, exact=False) for feature in exact.features)
-    model = id3gen.Model(replace(exact.ruleset, features=folding))
+    model = _imported(pipeline)
 
     heading(*COLUMNS)
-    _python("the same tree of 440 leaves", model, pipeline, frame[:20_000])
+    _python("the same tree, 8 columns", model, pipeline, frame)
+    wide = planted(50_000, categories=True, depth=9, noise=0)
+    on_wide = _fitted(as_frame(wide.x), np.array(["no", "yes"])[wide.y])
+    _python("the same tree, 20 columns", _imported(on_wide), on_wide, as_frame(wide.x))
     if "ID3GEN_DATA" in os.environ:
         nursery = pd.read_csv(Path(os.environ["ID3GEN_DATA"], "uci", "nursery.csv"), dtype=str)
         x, y = nursery.drop(columns="class"), nursery["class"]
@@ -142,10 +144,19 @@ def _fitted(frame, labels):
     return Pipeline(steps).fit(frame, labels)
 
 
+def _imported(pipeline):
+    """With the default way of matching text, which costs more than the importer's."""
+    ruleset = id3gen.from_sklearn(pipeline).ruleset
+    folding = tuple(replace(feature, exact=False) for feature in ruleset.features)
+    return id3gen.Model(replace(ruleset, features=folding))
+
+
 def _python(title, model, pipeline, frame):
     import m2cgen
 
-    ours, theirs, rows = {}, {}, frame.to_dict("records")
+    # Few enough to stay in the processor's cache, as a row that was just parsed would be.
+    rows = frame.sample(1_000, random_state=0).to_dict("records")
+    ours, theirs = {}, {}
     exec(model.to_python(), ours)
     exec(m2cgen.export_to_python(pipeline["tree"]), theirs)
     cells = [(name, word) for name in frame for word in sorted(set(frame[name]))]
@@ -159,8 +170,8 @@ def _python(title, model, pipeline, frame):
         shares = score(encoded)
         return classes[shares.index(max(shares))]
 
-    mine, predicted = best_of(lambda: list(map(ours["predict"], rows)), 25)
-    peer, expected = best_of(lambda: list(map(with_m2cgen, rows)), 25)
+    mine, predicted = best_of(lambda: list(map(ours["predict"], rows)), 100)
+    peer, expected = best_of(lambda: list(map(with_m2cgen, rows)), 100)
     assert predicted == expected
     compare(
         f"generated Python, a raw row: {title}",

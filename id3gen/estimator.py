@@ -13,7 +13,7 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("ID3Classifier needs scikit-learn: pip install 'id3gen[sklearn]'") from error
+    raise ImportError("ID3Classifier needs scikit-learn: pip install scikit-learn") from error
 
 from id3gen.errors import InputError
 from id3gen.rules.cells import is_missing

@@ -14,7 +14,7 @@ try:
     from sklearn.tree import DecisionTreeClassifier
     from sklearn.utils.validation import check_is_fitted
 except ImportError as error:
-    raise ImportError("from_sklearn needs scikit-learn: pip install 'id3gen[sklearn]'") from error
+    raise ImportError("from_sklearn needs scikit-learn: pip install scikit-learn") from error
 
 from id3gen import limits
 from id3gen.errors import InputError, quoted

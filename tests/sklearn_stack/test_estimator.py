@@ -104,4 +104,4 @@ id3gen.train({str(TENNIS)!r})
 id3gen.ID3Classifier
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stderr.strip().endswith("pip install 'id3gen[sklearn]'")
+    assert done.stderr.strip().endswith("pip install scikit-learn")
