@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 ID3GEN = str(Path(sys.executable).with_name("id3gen"))
@@ -28,6 +29,12 @@ def best_of(work, runs=3, patience=8.0):
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def taking_turns(*works, runs):
+    """The least time of each, run in turn, so that a busy moment does not fall on just one."""
+    times = [[timeit.timeit(work, number=1) for work in works] for _ in range(runs)]
+    return list(map(min, zip(*times, strict=True)))
 
 
 def command(*arguments, runs=1, statuses=(0,)):

@@ -26,7 +26,7 @@ def _noisy(labels, rng):
 def rows(count):
     data = planted(count, categories=True, columns=10)
     numbers = np.random.default_rng(0).random((count, 10)).round(5)
-    return as_frame(data.x).join(as_frame(numbers), rsuffix="n").assign(y=data.y)
+    return as_frame(data.x).join(as_frame(numbers).add_suffix("n")).assign(y=data.y)
 
 
 def columns(count):

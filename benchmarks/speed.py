@@ -4,6 +4,7 @@ The parts are training, adult, scoring and commands. `adult` needs ID3GEN_DATA. 
 Rscript with the C50 package on PATH, and is reported as absent without it.
 """
 
+import json
 import math
 import os
 import shutil
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,7 +25,15 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import id3gen
-from benchmarks.measuring import best_of, command, describe_machine, duration, heading, row
+from benchmarks.measuring import (
+    best_of,
+    command,
+    describe_machine,
+    duration,
+    heading,
+    row,
+    taking_turns,
+)
 from benchmarks.workloads import as_frame, planted
 from id3gen.codegen.lowering import lower
 from id3gen.rules.values import OneOf
@@ -155,7 +165,8 @@ def _python(title, model, pipeline, frame):
     import m2cgen
 
     # Few enough to stay in the processor's cache, as a row that was just parsed would be.
-    rows = frame.sample(1_000, random_state=0).to_dict("records")
+    # Parsed from text, so that neither tool shares string objects with the rows.
+    rows = json.loads(frame.sample(1_000, random_state=0).to_json(orient="records"))
     ours, theirs = {}, {}
     exec(model.to_python(), ours)
     exec(m2cgen.export_to_python(pipeline["tree"]), theirs)
@@ -170,14 +181,19 @@ def _python(title, model, pipeline, frame):
         shares = score(encoded)
         return classes[shares.index(max(shares))]
 
-    mine, predicted = best_of(lambda: list(map(ours["predict"], rows)), 100)
-    peer, expected = best_of(lambda: list(map(with_m2cgen, rows)), 100)
-    assert predicted == expected
+    assert list(map(ours["predict"], rows)) == list(map(with_m2cgen, rows))
+    mine, peer = taking_turns(
+        *(partial(_each, f, rows) for f in (ours["predict"], with_m2cgen)), runs=500
+    )
     compare(
         f"generated Python, a raw row: {title}",
         mine / len(rows),
         {"m2cgen with its encoding": peer / len(rows)},
     )
+
+
+def _each(predict, rows):
+    return list(map(predict, rows))
 
 
 def _by_hand(block, rules):
@@ -204,27 +220,34 @@ def _sql(model, exact, pipeline, frame):
     connection = duckdb.connect()
     connection.register("frame", frame)
     connection.execute("CREATE TABLE t AS FROM frame UNION ALL FROM frame")
-    answers = set()
 
-    def timed(query, column="prediction"):
-        counting = f"SELECT count(*) FILTER ({column} = 'yes') FROM ({query})"
-        seconds, answer = best_of(lambda: connection.execute(counting).fetchone(), 7)
-        answers.add(answer)
-        return seconds
+    def counting(query, column="prediction"):
+        sql = f"SELECT count(*) FILTER ({column} = 'yes') FROM ({query})"
+        return lambda: connection.execute(sql).fetchone()
 
     def bare(expression):
-        return timed(f"SELECT {expression} AS prediction FROM t")
+        return counting(f"SELECT {expression} AS prediction FROM t")
 
     types = {name: orbital.types.StringColumnType() for name in frame}
     query = orbital.export_sql(
         "t", orbital.parse_pipeline(pipeline, features=types), dialect="duckdb"
     )
-    peer = {"orbital": timed(query, "output_label")}
-    plain = {"a plain CASE": bare(_by_hand(lower(exact.ruleset, 24), exact.rules))}
-    compare("DuckDB, 2M rows: the expression", bare(model.to_sql("duckdb")), peer)
-    compare("DuckDB, 2M rows: the query", timed(model.to_sql("duckdb", table="t")), peer)
-    compare("DuckDB, 2M rows: `match: exact`", bare(exact.to_sql("duckdb")), peer | plain)
-    assert len(answers) == 1
+    works = (
+        counting(query, "output_label"),
+        bare(_by_hand(lower(exact.ruleset, 24), exact.rules)),
+        bare(model.to_sql("duckdb")),
+        counting(model.to_sql("duckdb", table="t")),
+        bare(exact.to_sql("duckdb")),
+    )
+    assert len({work() for work in works}) == 1
+    peer, plain, expression, whole, matching_exactly = taking_turns(*works, runs=10)
+    compare("DuckDB, 2M rows: the query", whole, {"orbital": peer})
+    compare("DuckDB, 2M rows: the expression", expression, {"orbital": peer})
+    compare(
+        "DuckDB, 2M rows: `match: exact`",
+        matching_exactly,
+        {"orbital": peer, "a plain CASE": plain},
+    )
 
 
 def commands(folder):

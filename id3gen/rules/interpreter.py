@@ -42,22 +42,23 @@ class Interpreter:
         """For each row, the position of the rule that decides it."""
         cells = {name: self._cells(name, columns[name]) for name in self._ruleset.tests}
         decided = np.full(row_count, -1, dtype=np.intp)
-
-        def visit(run: _Run, rows: Rows, known: _Bounds) -> None:
-            for name, condition in run.bounds.items():
-                if len(rows) and known.get(name) != condition:
-                    column = cells[name] if len(rows) == row_count else cells[name].take(rows)
-                    rows = rows.compress(self._holds(condition, column))
-            if not run.parts:
-                decided[rows] = run.rule
-            for position, part in enumerate(run.parts):
-                if position:
-                    rows = rows.compress(decided.take(rows) < 0)
-                if len(rows):
-                    visit(part, rows, run.bounds)
-
-        visit(self._root, np.arange(row_count), {})
+        self._visit(self._root, np.arange(row_count), {}, cells, decided)
         return decided
+
+    def _visit(
+        self, run: _Run, rows: Rows, known: _Bounds, cells: dict[str, NDArray[Any]], decided: Rows
+    ) -> None:
+        for name, condition in run.bounds.items():
+            if len(rows) and known.get(name) != condition:
+                column = cells[name] if len(rows) == len(decided) else cells[name].take(rows)
+                rows = rows.compress(self._holds(condition, column))
+        if not run.parts:
+            decided[rows] = run.rule
+        for position, part in enumerate(run.parts):
+            if position:
+                rows = rows.compress(decided.take(rows) < 0)
+            if len(rows):
+                self._visit(part, rows, run.bounds, cells, decided)
 
     def holds(self, condition: Condition, column: Column) -> NDArray[np.bool_]:
         """Which cells pass one of the rules' conditions."""
