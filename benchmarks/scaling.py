@@ -61,11 +61,12 @@ def table_commands(make, size, folder):
         connection.execute("CREATE TABLE t AS FROM frame")
         connection.execute(f"COPY t TO '{folder}/table.parquet'")
     train = ["train", "-o", folder / "other.yaml"]
+    in_duckdb = ["--db", f"duckdb:///{folder}/table.duckdb", "--table", "t"]
     return {
         "build": ["build", path, "-o", folder],
         "train id3": [*train, path, "--method", "id3"],
         "train pruned": [*train, folder / "table.parquet", "--method", "pruned"],
-        "train --db": [*train, "--db", f"duckdb:///{folder}/table.duckdb", "--table", "t"],
+        "train pruned --db": [*train, *in_duckdb, "--method", "pruned"],
         "predict": ["predict", rules, path],
         "audit DATA": ["audit", rules, path],
     }
