@@ -100,9 +100,11 @@ def is_units_row(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row has short words over columns of numbers, and nothing much elsewhere."""
     if len(row) < 3 or not body or any(len(cell) > 12 or _is_value(cell) for cell in row):
         return False
+    if set(row) == {"-"}:
+        return False  # a row of data with nothing known
     units = 0
     for at, cell in enumerate(row):
-        if _is_no_value(cell) or not cell.strip("-"):
+        if _is_no_value(cell):
             continue
         cells = cells_below(body[:_GLANCE], at)
         if cells and all(map(_is_value, cells)):

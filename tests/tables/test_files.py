@@ -25,6 +25,7 @@ AS_WRITTEN = {
     "the header that pandas writes for an array": "0,1,2\n0,1,2\n1,1,0\n",
     "nothing is retyped": "a,b,c,d\nYes,007,NA,10-11-12\nT,1.60,null,None\n",
     "a row may repeat the header where its cells are data": "x,y,z\nx,y,z\nx,q,r\np,q,r\n",
+    "dashes for unknown cells": "kind,litres,paid\n-,-,-\nShell,4,yes\nEsso,5,no\n",
     "Total may be a brand": "brand,litres,paid\nShell,4,yes\nTotal,9,no\n",
     "Total over numbers that it does not sum": "brand,litres\nShell,4\nEsso,5\nTotal,7\n",
     "a first row of missing numbers": "a,b,c\n#N/A,NULL,\n1,2,3\n4,5,6\n",
