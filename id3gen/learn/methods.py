@@ -13,7 +13,7 @@ from id3gen.learn.growth import Grower, until_pure, while_paying
 from id3gen.learn.memory import MemorySource
 from id3gen.learn.options import LearnOptions
 from id3gen.learn.pruning import keep_strongest, prune
-from id3gen.learn.shaping import shape
+from id3gen.learn.shaping import shape, with_fallbacks
 from id3gen.learn.splits import Style
 from id3gen.learn.statistics import publish, recount, training_accuracy, training_errors
 from id3gen.learn.tree import Node
@@ -83,6 +83,8 @@ def _pruned(grower: Grower, options: LearnOptions) -> _Result:
 def _compact(grower: Grower, options: LearnOptions) -> _Result:
     selection = select(grower, options)
     drafts = shape(selection.drafts, grower.source, grower.weighting, options)
+    if not options.limits_rules:
+        drafts = with_fallbacks(drafts, grower.source, grower.weighting)
     notes = []
     if selection.sampled is not None:
         notes.append(

@@ -8,6 +8,7 @@ from id3gen.learn.extraction import Draft
 from id3gen.learn.options import LearnOptions
 from id3gen.learn.statistics import recount
 from id3gen.learn.weighting import Weighting
+from id3gen.rules.values import OneOf
 
 
 def shape(
@@ -47,3 +48,24 @@ def _most_useful(
 
     best = sorted(range(len(rules)), key=loss_without, reverse=True)[:room]
     return [rules[position] for position in sorted(best)]
+
+
+def with_fallbacks(drafts: list[Draft], source: CountSource, weighting: Weighting) -> list[Draft]:
+    """Keep a gap that training never saw from turning the usual answer into the rare one.
+
+    Where one rule decides most of the table and the default gives another label, a row that
+    merely lacks one of that rule's cells would fall to the default.
+    """
+    *rules, default = drafts
+    root, rows = weighting.root(), int(weighting.totals.rows.sum())
+    fallbacks = [
+        Draft((OneOf(test.feature, (), or_missing=True),), root.label, root.counts, fallback=True)
+        for rule in rules
+        if 2 * rule.rows > rows and rule.label == root.label != default.label
+        for test in rule.when
+        if not test.or_missing
+    ]
+    # Where training rows would take a fallback, the list has already learned what a gap means.
+    counted = recount([*rules, *fallbacks, default], source)[len(rules) : -1] if fallbacks else []
+    unused = [fallback for fallback in counted if not fallback.rows]
+    return [*rules, *unused, default] if len(unused) == len(fallbacks) else drafts

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import accuracy
+from id3gen import Model
 from id3gen.learn.evaluation import cross_validate, predicted_positions
 from id3gen.learn.methods import learn
 from id3gen.learn.options import METHODS, LearnOptions
@@ -153,3 +154,13 @@ def test_pruning_keeps_a_true_feature_that_has_few_rows_for_each_value():
     ruleset = rules_of(dataset, "pruned")
     predicted = np.array([rule.then for rule in ruleset.rules])[deciding(ruleset, dataset)]
     assert (predicted == (shop % 3 == 0)).mean() > 0.9  # the default alone gets 0.67
+
+
+def test_a_gap_that_training_never_saw_does_not_give_the_rare_label():
+    rng = np.random.default_rng(0)
+    gain, loss = rng.random((2, 3_000))
+    dataset = dataset_of({"gain": gain, "loss": loss, "y": (gain > 0.9) | (loss > 0.9)})
+    model = Model(rules_of(dataset, "compact"))
+    assert model.rules[-1].then is True
+    rows = [{"gain": None, "loss": 0.1}, {"gain": 0.1, "loss": None}, {"gain": 0.95, "loss": 0.1}]
+    assert model.predict(rows).tolist() == [False, False, True]
