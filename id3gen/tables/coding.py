@@ -111,7 +111,7 @@ def from_array(array: NDArray[Any]) -> RawColumn:
         if not np.ma.is_masked(array):
             return from_array(array.data)
         if kind == "M":
-            return from_array(array.filled(np.datetime64("NaT")))
+            return from_array(array.filled(np.datetime64("NaT", "D")))
         if kind in "bf" or (kind in "iu" and _fit_floats(array.compressed())):
             numbers = np.where(array.mask, np.nan, array.data.astype(np.float64))
             return NumberColumn(numbers, "boolean" if kind == "b" else "number")
