@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from id3gen.layout import listed, printable
+
 
 def without_passwords(message: str) -> str:
     """A database URL may turn up where a file's name was expected, and be quoted back."""
@@ -28,8 +30,7 @@ class VerificationError(Id3genError):
 def quoted(value: object) -> str:
     """A user's text for a message: in quotes, on one line, and short."""
     text = without_passwords(str(value)[:1000])
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:60])
-    return f'"{shown}{"..." if len(text) > 60 else ""}"'
+    return f'"{printable(text[:60])}{"..." if len(text) > 60 else ""}"'
 
 
 def counted(count: int, noun: str) -> str:
@@ -49,8 +50,6 @@ def suggest(name: str, known: Iterable[str], plural: str) -> str:
     """The end of a message about an unknown name: the near one, and what there is."""
     names = list(known)
     near = nearest(name, names)
-    listed = ", ".join(quoted(each)[1:-1] for each in names[:12])
-    if len(names) > 12:
-        listed += f" and {len(names) - 12:,} more"
+    shown = listed([quoted(each)[1:-1] for each in names])
     hint = f"Did you mean {quoted(near)}? " if near is not None else ""
-    return f"{hint}The {plural} are: {listed}." if names else f"There are no {plural}."
+    return f"{hint}The {plural} are: {shown}." if names else f"There are no {plural}."

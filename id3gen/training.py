@@ -9,6 +9,7 @@ from id3gen import limits
 from id3gen.codegen.sql_options import SqlOptions
 from id3gen.errors import InputError, counted, quoted, suggest
 from id3gen.files import StrPath, check_outputs
+from id3gen.layout import listed
 from id3gen.learn.methods import Learned, learn
 from id3gen.learn.options import LearnOptions
 from id3gen.model import Model
@@ -18,7 +19,6 @@ from id3gen.rules.ruletext import percent
 from id3gen.rules.values import RuleSet
 from id3gen.tables import ReadOptions, read_table
 from id3gen.tables.formats import format_of
-from id3gen.tables.report import listed
 from id3gen.tables.training import prepare
 
 if TYPE_CHECKING:

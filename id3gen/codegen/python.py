@@ -19,7 +19,7 @@ from id3gen.rules.saving import fingerprint
 from id3gen.rules.spelling import capitals, fold
 from id3gen.rules.values import Between, Condition, Feature, Label, NoneOf, Rule, RuleSet, Value
 
-_MAX_DEPTH = 40  # CPython allows 98 levels of indentation
+MAX_DEPTH = 40  # CPython allows 98 levels of indentation
 _LINE = 88
 _FORMULA_PATTERN = f"(?s)(?!{cells.NUMBER_PATTERN}\\Z)[-+=@\\t\\r].*[^\\W_]"
 _MOST_SEEN_VALUES = 100
@@ -32,7 +32,7 @@ def to_python(ruleset: RuleSet) -> str:
     backend = _Backend(ruleset)
     folded = [f.name for f in ruleset.tested if f.type == "text" and not f.exact]
     table = capitals(key for name in folded for key in ruleset.categories[name])
-    body = backend.body(lower(ruleset, _MAX_DEPTH), frozenset(), indent=4)
+    body = backend.body(lower(ruleset, MAX_DEPTH), frozenset(), indent=4)
     text = (
         environment()
         .get_template("python/predictor.py.j2")

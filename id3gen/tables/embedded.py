@@ -39,6 +39,11 @@ def file_literal(path: str | os.PathLike[str]) -> str:
     return literal(glob.escape(os.path.abspath(path)))
 
 
+def parquet_scan(path: str) -> str:
+    """A folder named like `Wind=calm` would otherwise overwrite the column Wind."""
+    return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+
+
 def csv_scan(path: str | os.PathLike[str], types: Mapping[str, str], settings: str = "") -> str:
     columns = ", ".join(f"{name}: {literal(kind)}" for name, kind in types.items())
     return (

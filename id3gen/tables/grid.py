@@ -6,6 +6,7 @@ from itertools import chain
 
 from id3gen import progress
 from id3gen.errors import InputError, counted, quoted
+from id3gen.layout import listed
 from id3gen.rules.spelling import identity
 from id3gen.rules.values import RuleSet
 from id3gen.tables.header import (
@@ -18,7 +19,6 @@ from id3gen.tables.header import (
 )
 from id3gen.tables.options import ReadOptions
 from id3gen.tables.packed import PackedColumns, number_forms
-from id3gen.tables.report import listed
 from id3gen.tables.table import Columns, Table, check_names, positional_names
 
 SAMPLE_ROWS = 200

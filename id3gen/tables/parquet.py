@@ -7,7 +7,14 @@ import numpy as np
 from id3gen import progress
 from id3gen.errors import InputError, counted, quoted
 from id3gen.tables.coding import RawColumn, from_array
-from id3gen.tables.embedded import connect, fetch, fetch_with_codes, file_literal, reporting
+from id3gen.tables.embedded import (
+    connect,
+    fetch,
+    fetch_with_codes,
+    file_literal,
+    parquet_scan,
+    reporting,
+)
 from id3gen.tables.options import ReadOptions
 from id3gen.tables.table import Columns, Table
 
@@ -28,7 +35,7 @@ class ParquetFile:
         with reporting(self.failure):
             run = self.connection.execute
             run("SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
-            scan = f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+            scan = parquet_scan(path)
             described = run(f"DESCRIBE FROM {scan}").fetchall()
             stored = run(f"SELECT name FROM parquet_schema({file_literal(path)})").fetchall()
             self.row_count: int = run(f"SELECT count(*) FROM {scan}").fetchall()[0][0]

@@ -14,7 +14,7 @@ import numpy as np
 
 from id3gen.errors import InputError, counted, quoted
 from id3gen.files import replacing
-from id3gen.layout import added_names
+from id3gen.layout import added_names, listed
 from id3gen.rules.cells import read_text, spell
 from id3gen.rules.columns import Column, Rows
 from id3gen.rules.interpreter import Interpreter
@@ -22,7 +22,6 @@ from id3gen.rules.values import Feature, RuleSet
 from id3gen.tables.csv_output import CsvWriter
 from id3gen.tables.formats import can_reread, format_of, stream_file
 from id3gen.tables.options import ReadOptions
-from id3gen.tables.report import listed
 from id3gen.tables.scoring import Unseen, column_for
 from id3gen.tables.table import AmbiguousColumn, Table
 

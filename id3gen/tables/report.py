@@ -3,20 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from id3gen.errors import counted, quoted
+from id3gen.layout import listed
 from id3gen.rules.cells import spell
 from id3gen.rules.values import Feature, Target
 from id3gen.tables.categories import Categories
 from id3gen.tables.twins import find_twins
 
 CONVERT_FIRST = "Generated code takes only plain numbers and ISO dates, so convert it first."
-_MOST_NAMES = 12
 _MOST_EXAMPLES = 3
 _MOST_REMARKS = 12
-
-
-def listed(items: Sequence[str], most: int = _MOST_NAMES) -> str:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
 
 
 def _bare(names: Iterable[object]) -> list[str]:
@@ -31,6 +26,10 @@ def target_line(target: Target, by_default: bool) -> str:
 
 def unlabelled_lines(rows: int) -> list[str]:
     return [f"Left out {counted(rows, 'row')} without a label."] if rows else []
+
+
+def weightless_lines(rows: int) -> list[str]:
+    return [f"Left out {counted(rows, 'row')} with a weight of zero."] if rows else []
 
 
 def type_lines(features: Iterable[Feature]) -> list[str]:

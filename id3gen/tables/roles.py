@@ -26,6 +26,11 @@ class Roles:
     default_target: bool
     named_features: bool
 
+    @property
+    def used(self) -> list[str]:
+        """Every column that training reads."""
+        return [self.target, *self.features, *([self.weight] if self.weight else [])]
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:

@@ -61,8 +61,7 @@ def prepare(
     weights = None
     if roles.weight is not None:
         weights = _read_weights(weight if isinstance(weight, Table) else table, roles.weight, kept)
-        if weightless := int((kept & (weights == 0)).sum()):
-            notes.append(f"Left out {counted(weightless, 'row')} with a weight of zero.")
+        notes += report.weightless_lines(int((kept & (weights == 0)).sum()))
         kept &= weights > 0
     rows = None if kept.all() else np.flatnonzero(kept)
     if rows is not None:

@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 
 from id3gen.codegen.lowering import lower
+from id3gen.codegen.python import MAX_DEPTH
 from id3gen.rules.axes import atoms
 from id3gen.rules.cells import spell
 from id3gen.rules.columns import Rows
@@ -35,7 +36,7 @@ class Probes:
 def make_probes(oracle: Oracle) -> Probes:
     ruleset = oracle.ruleset
     space = Space(ruleset)
-    block = lower(ruleset, max_depth=40)
+    block = lower(ruleset, MAX_DEPTH)
     # A row may try every arm of a list without nesting, so such a list gets fewer probes.
     most = min(_MOST_CELLS // max(len(space.axes), 1), _MOST_TESTS // (len(block.arms) + 1))
     rows = _Rows(space, most)

@@ -14,7 +14,7 @@ from id3gen.sql.database import Database
 from id3gen.tables import ReadOptions
 from id3gen.tables.coding import as_coded
 from id3gen.tables.column_types import infer_type
-from id3gen.tables.embedded import file_literal, literal, reporting
+from id3gen.tables.embedded import literal, parquet_scan, reporting
 from id3gen.tables.formats import format_of, stream_file
 from id3gen.tables.roles import Roles
 from id3gen.tables.scoring import columns_for
@@ -44,8 +44,7 @@ def attach(
         run(f"SET memory_limit = '{_MEMORY}'; SET temp_directory = {literal(str(scratch))}")
         run("SET preserve_insertion_order = false; SET enable_external_file_cache = false")
         if format_of(path) == "parquet":
-            scan = f"read_parquet({file_literal(path)}, hive_partitioning = false)"
-            run(f"CREATE VIEW {TABLE} AS FROM {scan}")
+            run(f"CREATE VIEW {TABLE} AS FROM {parquet_scan(path)}")
             return []
         run(f"ATTACH {literal(str(scratch / 'rows.duckdb'))} AS scratch; USE scratch")
         return _copy(database, path, options, roles)
@@ -53,11 +52,10 @@ def attach(
 
 def _copy(database: Database, path: str, options: ReadOptions, roles: Roles) -> list[str]:
     """Text is parsed once, by the usual reader, with the types that its first batch shows."""
-    names = [roles.target, *roles.features, *([roles.weight] if roles.weight else [])]
     with closing(stream_file(path, options, _BATCH_CELLS)) as tables:
         first = next(tables)
         features = [
-            _typed(first, name, name in {*roles.categorical, roles.target}) for name in names
+            _typed(first, name, name in {*roles.categorical, roles.target}) for name in roles.used
         ]
         for table in chain([first], tables):
             create = f"CREATE TABLE {TABLE} AS" if table is first else f"INSERT INTO {TABLE}"

@@ -9,6 +9,7 @@ import numpy as np
 
 from id3gen import limits, progress
 from id3gen.errors import InputError, counted, quoted
+from id3gen.layout import listed
 from id3gen.learn.counts import LARGEST
 from id3gen.rules.cells import READERS, from_number
 from id3gen.rules.columns import Rows
@@ -77,8 +78,7 @@ class _Profiler:
         self.notes = [
             f"Counted {counted(self.total_rows, 'row')} in {source}, on {database.product()}."
         ]
-        names = [roles.target, *roles.features, *([roles.weight] if roles.weight else [])]
-        self.types = ColumnTypes(database, table, source, names, self._aggregates)
+        self.types = ColumnTypes(database, table, source, roles.used, self._aggregates)
 
     def _aggregates(self, expressions: Sequence[str]) -> list[Any]:
         results: list[Any] = []
@@ -125,8 +125,7 @@ class _Profiler:
                 f"{self.source}, column {quoted(name)}: every weight must be a finite number, "
                 "zero or more, and one must be above zero."
             )
-        if weightless := self.kept_rows - positive:
-            self.notes.append(f"Left out {counted(weightless, 'row')} with a weight of zero.")
+        self.notes += report.weightless_lines(self.kept_rows - positive)
         self.kept, self.kept_rows = f"{self.kept} AND {weight} > 0", positive
 
     def usable_features(self) -> list[str]:
@@ -134,7 +133,7 @@ class _Profiler:
         others = [name for name in self.roles.features if self.types.is_unusable(name)]
         if not others or self.roles.named_features or others == self.roles.features:
             return self.roles.features
-        self.notes.append(f"Left out for their type: {report.listed(list(map(quoted, others)))}.")
+        self.notes.append(f"Left out for their type: {listed(list(map(quoted, others)))}.")
         return [name for name in self.roles.features if name not in others]
 
     def read_feature(
