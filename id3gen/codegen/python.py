@@ -25,7 +25,8 @@ _FORMULA_PATTERN = f"(?s)(?!{cells.NUMBER_PATTERN}\\Z)[-+=@\\t\\r].*[^\\W_]"
 _MOST_SEEN_VALUES = 100
 # Names that the template has taken, in either letter case, and those that linters refuse.
 _TAKEN = {"row", "math", "csv", "re", "sys", "date", "fold", "rules", "columns", "l", "o", "i"}
-_TAKEN |= {"missing_words", "booleans", "number_form", "date_form", "formula", "isnan"}
+_TAKEN |= {"named", "spellings", "number_form", "date_form", "formula", "isnan"}
+_READY_TYPES = {"number": "float", "boolean": "bool"}  # cells of these types need no reading
 
 
 def to_python(ruleset: RuleSet) -> str:
@@ -87,10 +88,11 @@ def _wrapped(opening: str, items: Iterable[str], closing: str, indent: int = 0) 
     return f"{opening}\n    {lines},\n{closing}"
 
 
-def _evidence(rule: Rule) -> tuple[str, str, str]:
+def _evidence(rule: Rule) -> tuple[str, str, str, str]:
     counts = rule.counts if rule.confidence is not None else {}
     entries = (f"{literal(label)}: {cells.spell(count)}" for label, count in counts.items())
-    return literal(rule.id), literal(describe_all(rule.when)), "{" + ", ".join(entries) + "}"
+    conditions = literal(describe_all(rule.when))
+    return literal(rule.id), literal(rule.then), conditions, "{" + ", ".join(entries) + "}"
 
 
 def _variables(features: Iterable[Feature]) -> dict[str, str]:
@@ -130,25 +132,30 @@ class _Backend:
         self.variables = _variables(ruleset.tested)
         self.uses_isnan = False
 
-    def categories(self, feature: Feature) -> str:
+    def categories(self, feature: Feature) -> tuple[str, str]:
+        """The set of the feature's known values, and its entry in the table of spellings."""
         keys = self.ruleset.categories[feature.name]
         names = dict.fromkeys(keys.values())
         if len(feature.values) <= _MOST_SEEN_VALUES:  # listed only so that they are found at once
             key = str if feature.exact else fold
             names |= {str(value): None for value in feature.values if key(str(value)) not in keys}
-        arguments = list(map(literal, names))
+        known = f"_{self.variables[feature.name].upper()}"
+        arguments = [known]
         if feature.padded_code is not None:
             arguments.append("padded=True")
         if feature.exact:
             arguments.append("exact=True")
         elif others := [f"{literal(k)}: {literal(c)}" for k, c in keys.items() if k != fold(c)]:
             arguments.append(f"also={{{', '.join(others)}}}")
-        return _wrapped(f"_{self.variables[feature.name].upper()} = _Categories(", arguments, ")")
+        entry = _wrapped(f"{literal(feature.name)}: _Categories(", arguments, ")", indent=4)
+        if not names:
+            return f"{known}: set[str] = set()", entry
+        return _wrapped(f"{known} = {{", map(literal, names), "}"), entry
 
     def body(self, block: Block | int, known: frozenset[str], indent: int) -> _Body:
         if isinstance(block, int):
             rule = self.ruleset.rules[block]
-            return _Body([], f"{literal(rule.then)}, {literal(rule.id)}")
+            return _Body([], f"{literal(rule.id)} if named else {literal(rule.then)}")
         branches = []
         for arm in block.arms:
             unread = [test.feature for test in arm.tests if test.feature not in known]
@@ -160,10 +167,14 @@ class _Backend:
         return _Body(branches, self.body(block.otherwise, known, indent).result)
 
     def _read(self, name: str) -> str:
-        variable, feature = self.variables[name], self.ruleset.feature[name]
-        if feature.type == "text":
-            return f"{variable} = _{variable.upper()}[row[{literal(name)}]]"
-        return f"{variable} = _{feature.type}(row, {literal(name)})"
+        """A cell that is ready to compare costs one check; only the others cost a call."""
+        x, column, kind = self.variables[name], literal(name), self.ruleset.feature[name].type
+        cell = f"({x} := row[{column}])"
+        if kind == "text":
+            return f"if {cell} not in _{x.upper()}:\n    {x} = _SPELLINGS[{column}][{x}]"
+        if kind in _READY_TYPES:
+            return f"if type{cell} is not {_READY_TYPES[kind]}:\n    {x} = _{kind}({x}, {column})"
+        return f"{x} = _{kind}(row[{column}], {column})"
 
     def _all(self, tests: tuple[Condition, ...], indent: int) -> str:
         parts = []

@@ -167,7 +167,7 @@ def test_probes_catch_every_change_of_behaviour(rules, target):
     caught = set()
     with embedded(SQLITE) as database:
         if target == "python":
-            text, span = to_python(ruleset), ("def _decide", "def predict")
+            text, span = to_python(ruleset), ("def _decide", "predict: ")
             runner = partial(InProcess, labels=ruleset.target.labels)
         else:
             text, span = to_sql(ruleset, SqlOptions()), ("  SELECT CASE", "FROM cell")
@@ -201,7 +201,7 @@ def test_a_mismatch_shows_the_row_both_answers_and_the_rule():
 
 BROKEN = {
     "needs the library": ("import csv", "import id3gen", "No module named 'id3gen'"),
-    "is not Python": ("def predict(", "def predict((", "SyntaxError"),
+    "is not Python": ("def explain(", "def explain((", "SyntaxError"),
     "stops folding case": (".translate(_FOLD)", "", "'RED'"),
     "takes a word for missing": (
         'raise ValueError(f"{column}: {cell!r} is not a number")',
