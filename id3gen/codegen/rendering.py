@@ -4,6 +4,10 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from id3gen.layout import filled
+
+_LINE = 84
+
 
 @cache
 def environment(*, autoescape: bool = False) -> Environment:
@@ -16,6 +20,7 @@ def environment(*, autoescape: bool = False) -> Environment:
         keep_trailing_newline=True,
     )
     made.filters["hang"] = hang
+    made.filters["filled"] = lambda items: "\n".join(filled(items, _LINE))
     return made
 
 

@@ -6,19 +6,21 @@ from dataclasses import dataclass
 
 from id3gen.codegen.rendering import environment
 from id3gen.codegen.sql_case import CaseBuilder
+from id3gen.codegen.sql_flags import FlagBuilder
 from id3gen.codegen.sql_options import SqlOptions
 from id3gen.errors import InputError, quoted
 from id3gen.files import seal
 from id3gen.layout import added_names
 from id3gen.rules.cells import spell
 from id3gen.rules.saving import fingerprint
-from id3gen.rules.values import Feature, Label, RuleSet
+from id3gen.rules.values import Feature, Label, Rule, RuleSet
 from id3gen.sql.dialects import DUCKDB, MYSQL, Dialect, dialect_named, table_parts
 from id3gen.sql.literals import comment
 
 # Stands for a line break in a name while the text is being indented. Nothing else can hold NUL.
 _BREAK = "\0"
 _RELATION = "\ud800"  # where the macro's argument goes; no name can hold this either
+_MANY_RULES = 50
 _JSON_TYPES = {"number": "DOUBLE", "date": "DATE", "boolean": "TINYINT"}
 
 
@@ -42,16 +44,34 @@ def to_sql(ruleset: RuleSet, options: SqlOptions, columns: Iterable[str] = ()) -
         "binding": writer.binding,
         "cells": writer.cells(),
         "case": writer.builder.case(writer.cell),
+        "flags": writer.builder.flags,
+        "label_list": "",
     }
     if form == "expression":
-        labels = result_literals(dialect, ruleset.target.labels)
-        context["results"] = [(labels[rule.then], comment(rule.id)) for rule in ruleset.rules]
+        context |= _expression_context(ruleset, dialect)
     else:
         context |= writer.query_context(options, columns)
     text = environment().get_template("sql/predictor.sql.j2").render(context)
     if form == "dbt":
         text = _as_macro(text, options.name or "id3gen_predict")
     return seal(text.replace(_BREAK, "\n"), "-- ")
+
+
+def _expression_context(ruleset: RuleSet, dialect: Dialect) -> dict[str, object]:
+    labels = result_literals(dialect, ruleset.target.labels)
+    if dialect is DUCKDB and ruleset.target.type == "text" and len(ruleset.rules) > _MANY_RULES:
+        # DuckDB copies a result through each level of CASE, and numbers are cheaper than text.
+        place = {label: str(at) for at, label in enumerate(labels, 1)}
+        return {
+            "label_list": f"[{', '.join(labels.values())}]",
+            "results": [(place[rule.then], outcome_comment(rule)) for rule in ruleset.rules],
+        }
+    return {"results": [(labels[rule.then], comment(rule.id)) for rule in ruleset.rules]}
+
+
+def outcome_comment(rule: Rule) -> str:
+    """Stands beside a number that a CASE gives in place of the label."""
+    return comment(f"{rule.id} gives {spell(rule.then)}")
 
 
 def size_warning(ruleset: RuleSet, dialect: Dialect) -> str | None:
@@ -92,7 +112,11 @@ def _as_macro(text: str, name: str) -> str:
 class _Writer:
     def __init__(self, ruleset: RuleSet, dialect: Dialect, is_query: bool) -> None:
         self.ruleset, self.dialect = ruleset, dialect
-        self.builder = CaseBuilder(ruleset, dialect)
+        self.builder = (
+            FlagBuilder(ruleset, dialect, "cell." * is_query)
+            if dialect is DUCKDB
+            else CaseBuilder(ruleset, dialect)
+        )
         self.keys = {
             feature.name: self.builder.key(feature, "source." * is_query + self._name(feature.name))
             for feature in ruleset.tested
@@ -162,8 +186,7 @@ class _Writer:
             "outcomes": outcomes,
             "has_values": dialect is not MYSQL,  # MySQL and MariaDB spell VALUES differently
             "results": [
-                (str(number), comment(f"{rule.id} gives {spell(rule.then)}"))
-                for number, rule in enumerate(ruleset.rules, 1)
+                (str(number), outcome_comment(rule)) for number, rule in enumerate(ruleset.rules, 1)
             ],
         }
 

@@ -27,6 +27,7 @@ class CaseBuilder:
         """`long_list` is how to write the items of a long IN list."""
         self.ruleset, self.dialect, self._long_list = ruleset, dialect, long_list
         self.block = lower(ruleset, dialect.max_depth)
+        self.flags: dict[str, str] = {}  # tests that `case` calls by name, and their SQL
         self._keys: dict[str, dict[str, list[str]]] = {}
         for name, categories in ruleset.categories.items():
             self._keys[name] = {category: [] for category in categories.values()}

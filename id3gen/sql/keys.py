@@ -4,17 +4,16 @@ The result, the cell's key, is NULL where the cell is missing, and an error wher
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from id3gen.rules.cells import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
-from id3gen.rules.spelling import capitals, fold
+from id3gen.rules.spelling import capitals
 from id3gen.rules.values import Feature
 from id3gen.sql.dialects import Dialect
 from id3gen.sql.literals import comment, plain
 
 _COLUMN = "\0"
-_MOST_SHORTCUTS = 16
 
 
 def cell_key(
@@ -32,6 +31,27 @@ def cell_key(
         else _typed_key(dialect, feature)
     )
     return read.replace(_COLUMN, column)
+
+
+def cell_place(dialect: Dialect, feature: Feature, column: str, places: Mapping[str, str]) -> str:
+    """For DuckDB: where a text cell's key is among `places`, from 1; 0 if it is not there.
+
+    `places` gives each key's usual spelling, which is looked for first, since trim() is slow.
+    A missing cell has the key "".
+    """
+    text = dialect.as_text.format(x=_COLUMN)
+    key = _text_key(dialect, feature, places, blanks=feature.exact and "" in places)
+    searches = [(list(places), f"coalesce({key}, '')" if "" in places else key)]
+    # The text of a number is not always its key, so it must not be taken at face value.
+    like_number = (s.endswith(".0") or s.lower() == "nan" for s in places.values())
+    if searches[0][1] != text and feature.padded_code is None and not any(like_number):
+        searches.insert(0, (list(places.values()), text))
+    found = (
+        f"list_position([{', '.join(map(dialect.literal, listed))}], {cell}),"
+        for listed, cell in searches
+    )
+    place = "\n".join(["coalesce(", *found, "0"]).replace("\n", "\n  ") + "\n)"
+    return place.replace(_COLUMN, column)
 
 
 def _text_key(dialect: Dialect, feature: Feature, keys: Collection[str], blanks: bool) -> str:
@@ -111,23 +131,23 @@ def _sqlite(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]
 
 
 def _duckdb(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
-    """Its lower() turns İ into i, and trim() is slow, so spellings from training skip both."""
-    whole = dialect.as_text.format(x=_COLUMN)
-    folded = f"lower({text})"
-    if not _lower_suffices(keys):
-        is_ascii = f"strlen({whole}) = length({whole})"
-        folded = _case("", [(is_ascii, folded)], _translated(dialect, text, capitals(keys)))
-    if not 0 < len(feature.values) <= _MOST_SHORTCUTS:
-        return folded
-    seen = [str(value) for value in feature.values if "\0" not in str(value)]
-    arms = [(dialect.literal(value), dialect.literal(fold(value))) for value in seen]
-    return _case(whole, arms, folded) if arms else folded
+    """Only plain functions: on dictionary-coded storage those run once for each distinct cell."""
+    return _lowered(dialect, text, keys) or _translated(dialect, text, capitals(keys))
 
 
-def _lower_suffices(keys: Collection[str]) -> bool:
-    """Of all the characters beyond ASCII, only İ and the Kelvin sign lower into it."""
+def _lowered(dialect: Dialect, text: str, keys: Collection[str]) -> str | None:
+    """lower(), where the keys are ASCII. Only İ and the Kelvin sign lower into that from beyond."""
     letters = "".join(keys)
-    return letters.isascii() and "i" not in letters and "k" not in letters
+    if not letters.isascii():
+        return None
+    for stray, letter in (("İ", "i"), ("\N{KELVIN SIGN}", "k")):
+        if letter in letters:
+            text = _replaced(dialect, text, stray, "ı")
+    return f"lower({text})"
+
+
+def _replaced(dialect: Dialect, text: str, before: str, after: str) -> str:
+    return f"replace({text}, {dialect.literal(before)}, {dialect.literal(after)})"
 
 
 def _postgres(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
@@ -135,13 +155,11 @@ def _postgres(dialect: Dialect, feature: Feature, text: str, keys: Collection[st
 
 
 def _mysql(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
-    is_ascii = "".join(keys).isascii()
-    table = capitals(keys)
-    if is_ascii:
-        table = {} if _lower_suffices(keys) else {"İ": "ı", "\N{KELVIN SIGN}": "ı"}
-    for before, after in table.items():
-        text = f"REPLACE({text}, {dialect.literal(before)}, {dialect.literal(after)})"
-    return f"lower({text})" if is_ascii else text
+    if lowered := _lowered(dialect, text, keys):
+        return lowered
+    for before, after in capitals(keys).items():
+        text = _replaced(dialect, text, before, after)
+    return text
 
 
 def _spark(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:

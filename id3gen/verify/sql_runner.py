@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import contains
 from typing import Any
 
-from id3gen.codegen.sql import result_literals
+from id3gen.codegen.sql import outcome_comment, result_literals
 from id3gen.errors import InputError
 from id3gen.layout import ADDED_COLUMNS
 from id3gen.rules.values import Rule, RuleSet
@@ -21,6 +21,7 @@ _HEADER = re.compile(r"^-- Dialect: (\w+)\. Form: (\w+)\.", re.MULTILINE)
 _NAME = r'(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|\w+)'
 _TABLE = rf"{_NAME}(?:\.{_NAME})*"
 _SOURCE = re.compile(rf"^( *FROM )({_TABLE})( AS source\r?)$", re.MULTILINE)
+_LABEL_LIST = re.compile(r"^\[.*\]\[\r?$", re.MULTILINE)  # the CASE gives a place in it
 _CREATE_VIEW = re.compile(rf"^CREATE (?:OR REPLACE )?VIEW {_TABLE} AS\r?$", re.MULTILINE)
 
 
@@ -120,9 +121,18 @@ class SqlRunner:
     def _naming_rules(self) -> str:
         """An expression gives only labels. This copy gives the id that stands beside each."""
         dialect = self.database.dialect
-        labels = result_literals(dialect, self.ruleset.target.labels).values()
-        ids = result_literals(dialect, [comment(rule.id) for rule in self.ruleset.rules])
-        result = re.compile(f"(?:THEN|ELSE) ({'|'.join(map(re.escape, labels))})  -- (?=(.*?)\r?$)")
+        rules, text = self.ruleset.rules, self.text
+        literals = result_literals(dialect, [comment(rule.id) for rule in rules])
+        if listed := _LABEL_LIST.search(text):
+            text, results = text[listed.end() :].removesuffix("]"), "[0-9]+"
+            ids = {outcome_comment(rule): literals[comment(rule.id)] for rule in rules}
+        else:
+            labels = result_literals(dialect, self.ruleset.target.labels).values()
+            results, ids = (
+                "|".join(map(re.escape, labels)),
+                {str(k): v for k, v in literals.items()},
+            )
+        result = re.compile(f"(?:THEN|ELSE) ({results})  -- (?=(.*?)\r?$)")
 
         def renamed(line: str) -> str:
             for found in result.finditer(line):
@@ -130,7 +140,7 @@ class SqlRunner:
                     return line[: found.start(1)] + ids[found[2]]
             return line
 
-        return "\n".join(map(renamed, self.text.split("\n")))
+        return "\n".join(map(renamed, text.split("\n")))
 
     def _answers(self, results: Iterable[Sequence[Any]]) -> Answers:
         seen: dict[tuple[Any, ...], int] = {}

@@ -166,3 +166,23 @@ def test_codes_that_lost_their_zeros_raise(answers, engine):
     ):
         with pytest.raises(ValueError, match="text"):
             predict()
+
+
+def test_categories_that_differ_only_in_case_or_signs_stay_apart(answers):
+    texts = ["AA", "Aa", "aa", "a%", "a$", "x" * 90 + "1", "x" * 90 + "2"]
+    model = written("g: {type: text, match: exact}", *(f"g: '{text}'" for text in texts))
+    answered = answers(model, [{"g": text} for text in texts])
+    assert [rule for _, rule in answered] == [f"R{at}" for at in range(1, 8)]
+
+
+def test_a_column_named_like_a_test(answers):
+    model = written("g: {type: text}, g = on: {type: text}", "g: on, g = on: 'off'")
+    rows = [{"g": g, "g = on": other} for g in ("on", "off") for other in ("on", "off")]
+    assert labels_of(answers(model, rows)) == ["b", "a", "b", "b"]
+
+
+def test_a_float_column_is_not_matched_by_its_printed_form(engine):
+    model = written("x: {type: text, values: ['1', '1.0']}", "x: '1.0'", "x: '1'")
+    table = engine.create({"x": engine.dialect.number_type}, [[1.0]])
+    [row] = engine.query(model.to_sql(engine.dialect.name, table=table))[1]
+    assert row[-2] == model.rules[model.decide([{"x": 1.0}])[0]].id == "R2"

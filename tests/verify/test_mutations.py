@@ -26,6 +26,7 @@ from id3gen.verify.comparison import Report, Verifier
 from id3gen.verify.python_runner import PythonRunner
 from id3gen.verify.samples import Sample
 from id3gen.verify.sql_runner import SqlRunner
+from tests.trees import balanced_tree
 
 _HEAD = """
 format: 1
@@ -236,3 +237,20 @@ def test_a_query_with_its_columns_misnamed_is_caught():
     assert "the query adds ['rule', 'prediction'" in str(
         run_predictor(Verifier(ruleset), text, Path("p.sql"))
     )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("['a', 'b', 'c'][", "['b', 'a', 'c']["),
+        ("1  -- R", "2  -- R"),
+        ("-- R7 gives", "-- R8 gives"),
+        ('"t0" = 1', '"t0" = 2'),
+    ],
+    ids=["the list of labels", "a label's place", "a rule's name", "a flag"],
+)
+def test_slips_in_a_long_duckdb_expression_are_caught(before, after):
+    verifier = Verifier(balanced_tree(60))
+    text = to_sql(verifier.ruleset, SqlOptions(dialect="duckdb"))
+    assert run_predictor(verifier, text, Path("p.sql")).ok
+    assert not run_predictor(verifier, text.replace(before, after, 1), Path("p.sql")).ok
