@@ -12,6 +12,7 @@ from id3gen.audit.lint import lint
 from id3gen.codegen.python import to_python
 from id3gen.codegen.sql import size_warning, to_sql
 from id3gen.codegen.sql_options import SqlOptions
+from id3gen.collector import collector_paused
 from id3gen.errors import InputError, VerificationError
 from id3gen.files import StrPath, check_outputs, read_text, write_sealed
 from id3gen.rules.columns import Dataset
@@ -33,6 +34,7 @@ BUILD_ROWS = 20_000
 _SLIPS_SHOWN = 3
 
 
+@collector_paused()
 def compile_file(
     ruleset: RuleSet,
     path: Path,
@@ -83,6 +85,7 @@ def compile_file(
     return report
 
 
+@collector_paused()
 def verify_file(
     ruleset: RuleSet,
     path: Path,
@@ -111,6 +114,7 @@ def build_paths(folder: StrPath) -> tuple[Path, Path, Path]:
     return Path(folder, "rules.yaml"), Path(folder, "predictor.py"), Path(folder, "predictor.sql")
 
 
+@collector_paused()
 def build_files(
     ruleset: RuleSet,
     folder: StrPath,

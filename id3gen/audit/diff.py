@@ -8,6 +8,7 @@ from id3gen import limits
 from id3gen.audit.changes import Change, Clause, find_changes
 from id3gen.audit.joint import join
 from id3gen.audit.wording import name_rule, series
+from id3gen.collector import collector_paused
 from id3gen.errors import counted, quoted
 from id3gen.layout import aligned, printable
 from id3gen.rules.cells import spell
@@ -151,6 +152,7 @@ class Diff:
         }
 
 
+@collector_paused()
 def diff(
     old: RuleSet, new: RuleSet, data: object = None, *, effort: float = 1, **reading: Any
 ) -> Diff:

@@ -9,6 +9,7 @@ from id3gen.audit.findings import SEVERITIES, Finding, by_kind
 from id3gen.audit.lint import lint
 from id3gen.audit.reach import check_reach
 from id3gen.audit.wording import series
+from id3gen.collector import collector_paused
 from id3gen.errors import InputError, counted, quoted
 from id3gen.layout import printable
 from id3gen.rules.saving import fingerprint
@@ -93,6 +94,7 @@ class Audit:
         return notebook_html(self.ruleset, self)
 
 
+@collector_paused()
 def audit(
     ruleset: RuleSet,
     data: object = None,

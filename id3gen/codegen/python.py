@@ -11,6 +11,7 @@ from unicodedata import combining, normalize
 
 from id3gen.codegen.lowering import Block, lower
 from id3gen.codegen.rendering import environment
+from id3gen.collector import collector_paused
 from id3gen.files import seal
 from id3gen.layout import ADDED_COLUMNS, filled
 from id3gen.rules import cells
@@ -29,6 +30,7 @@ _TAKEN |= {"named", "spellings", "number_form", "date_form", "formula", "isnan"}
 _READY_TYPES = {"number": "float", "boolean": "bool"}  # cells of these types need no reading
 
 
+@collector_paused()
 def to_python(ruleset: RuleSet) -> str:
     backend = _Backend(ruleset)
     folded = [f.name for f in ruleset.tested if f.type == "text" and not f.exact]

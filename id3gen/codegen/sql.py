@@ -8,6 +8,7 @@ from id3gen.codegen.rendering import environment
 from id3gen.codegen.sql_case import CaseBuilder
 from id3gen.codegen.sql_flags import FlagBuilder
 from id3gen.codegen.sql_options import SqlOptions
+from id3gen.collector import collector_paused
 from id3gen.errors import InputError, quoted
 from id3gen.files import seal
 from id3gen.layout import added_names
@@ -32,6 +33,7 @@ class _Cell:
     type: str  # for JSON_TABLE
 
 
+@collector_paused()
 def to_sql(ruleset: RuleSet, options: SqlOptions, columns: Iterable[str] = ()) -> str:
     """`columns` are those that the table is known to have; the added ones avoid their names."""
     dialect, form = dialect_named(options.dialect or "sqlite"), options.chosen_form

@@ -49,7 +49,7 @@ class Space:
         levels = [self.boxes]
         while len(below := levels[-1]) > 1:
             pairs = zip(below[::2], [*below[1::2], below[-1]], strict=False)
-            levels.append([{f: m | b[f] for f, m in a.items() if f in b} for a, b in pairs])
+            levels.append([_round(one, other) for one, other in pairs])
         return levels
 
     def subtract(self, box: Box, other: Box) -> list[Box]:
@@ -74,6 +74,12 @@ class Space:
             name: axis.example(self.typical_atom(name, box.get(name, axis.full)))
             for name, axis in self.axes.items()
         }
+
+
+def _round(one: Box, other: Box) -> Box:
+    """A box that holds both. Masks can be wide, so an equal one is shared, not made again."""
+    pairs = ((name, mask, other[name]) for name, mask in one.items() if name in other)
+    return {name: mask if mask == its else mask | its for name, mask, its in pairs}
 
 
 def overlaps(one: Box, other: Box) -> bool:

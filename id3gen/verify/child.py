@@ -3,6 +3,7 @@
 This file is a script for `python -I -S`. The module's source and the rows come pickled on stdin.
 """
 
+import gc
 import json
 import pickle
 import sys
@@ -45,6 +46,7 @@ def _answers(
 
 
 def _main() -> None:
+    gc.disable()  # all that is made here is kept
     source, labels, samples = pickle.load(sys.stdin.buffer)
     results, sys.stdout = sys.stdout, sys.stderr  # an edited module may print
     module = sys.modules["predictor"] = ModuleType("predictor")

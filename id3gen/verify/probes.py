@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import cast
 
 import numpy as np
 
 from id3gen.codegen.lowering import lower
 from id3gen.codegen.python import MAX_DEPTH
-from id3gen.rules.axes import atoms
+from id3gen.rules.axes import MISSING, TextAxis, atoms
 from id3gen.rules.cells import spell
 from id3gen.rules.columns import Rows
 from id3gen.rules.space import Box, Space
@@ -24,6 +25,7 @@ _SHORT_LIST = 600  # conditions
 _MOST_CELLS = 4_000_000  # in the rows that vary a witness
 _MOST_TESTS = 50_000_000
 _MOST_RESPELT = 100  # categories of one feature
+_PIVOT_TRIES = 1_000  # variations of one feature
 _BAD_CELL = "unreadable"
 
 
@@ -40,17 +42,19 @@ def make_probes(oracle: Oracle) -> Probes:
     # A row may try every arm of a list without nesting, so such a list gets fewer probes.
     most = min(_MOST_CELLS // max(len(space.axes), 1), _MOST_TESTS // (len(block.arms) + 1))
     rows = _Rows(space, most)
-    witnesses = _witnesses(oracle, space, rows)
     is_short = sum(len(rule.when) for rule in ruleset.rules) <= _SHORT_LIST
+    witnesses = _witnesses(oracle, space, rows, is_short)
     _vary_tests(space, rows, witnesses, is_short)
     if is_short:
         for box, name in branch_edges(block, space):
             base = rows.add(box)
             if name is not None:
                 rows.vary(base, name, rows.edges(name, box[name].bit_length() - 1))
-    pivots = _pivots(oracle, rows)
+    bases = rows.base_rows()
+    pivots = _pivots(oracle, rows, bases)
     _respell(space, rows, witnesses)
-    typed = rows.sample().joined(_combinations(rows))
+    matrix = np.concatenate([bases, rows.varied(bases, rows.changes())])
+    typed = rows.sample(matrix).joined(_combinations(rows))
     samples = [typed, _spelled_out(ruleset, rows, pivots)]
     unreadable = (_all_text(ruleset, [{**row, name: _BAD_CELL}]) for name, row in pivots.items())
     return Probes(tuple(sample for sample in samples if sample is not None), tuple(unreadable))
@@ -98,26 +102,38 @@ class _Rows:
 
     def changes(self) -> Rows:
         """The variations as an array, thinned evenly where there are too many."""
-        changes = np.array(list(self.variations), dtype=np.intp).reshape(-1, 3)
-        step = math.ceil(len(changes) / self._most)
-        return changes[:: max(step, 1)]
+        step = max(math.ceil(len(self.variations) / self._most), 1)
+        kept = chain.from_iterable(islice(self.variations, 0, None, step))
+        return np.fromiter(kept, dtype=np.intp).reshape(-1, 3)
 
-    def sample(self) -> Sample:
-        """The base rows, then the variations."""
-        bases = np.array(list(self.bases), dtype=np.intp).reshape(len(self.bases), len(self.place))
-        base, place, code = self.changes().T
-        varied = bases[base]
-        varied[np.arange(len(base)), place] = code
-        matrix = np.concatenate([bases, varied])
+    def base_rows(self) -> Rows:
+        return np.array(list(self.bases), dtype=np.intp).reshape(len(self.bases), len(self.place))
+
+    def varied(self, bases: Rows, changes: Rows) -> Rows:
+        base, place, code = changes.T
+        rows: Rows = bases[base]
+        rows[np.arange(len(base)), place] = code
+        return rows
+
+    def sample(self, matrix: Rows) -> Sample:
         cells = {name: list(self.pools[at]) for name, at in self.place.items()}
         return Sample(cells, {name: matrix[:, at] for name, at in self.place.items()}, len(matrix))
 
 
-def _witnesses(oracle: Oracle, space: Space, rows: _Rows) -> dict[int, int]:
-    """A base row for each rule: its most typical one, unless an earlier rule takes that."""
-    witnesses = {at: rows.add(box) for at, box in enumerate(space.boxes) if all(box.values())}
-    decided = oracle.decide(rows.sample()).tolist()
-    taken = [position for position, base in witnesses.items() if decided[base] != position]
+def _witnesses(oracle: Oracle, space: Space, rows: _Rows, is_short: bool) -> dict[int, int]:
+    """A base row for each rule: its most typical one, unless an earlier rule takes that.
+
+    A tree's fallbacks are reached by unseen or missing cells. Trying those spares most searches.
+    """
+    missing = dict.fromkeys(space.axes, MISSING)
+    unseen = missing | dict.fromkeys(oracle.ruleset.categories, TextAxis.OTHER)
+    witnesses: dict[int, int] = {}
+    taken = [position for position, box in enumerate(space.boxes) if all(box.values())]
+    for untested in ({},) if is_short else ({}, unseen, missing):
+        tried = {at: rows.add(untested | space.boxes[at]) for at in taken}
+        decided = oracle.decide(rows.sample(rows.base_rows()[list(tried.values())])).tolist()
+        taken = [at for at, deciding in zip(tried, decided, strict=True) if deciding != at]
+        witnesses |= {at: tried[at] for at in tried.keys() - taken} if untested else tried
     witnesses.update((position, rows.add(box)) for position, box in searched(space, taken))
     return witnesses
 
@@ -143,15 +159,17 @@ def _vary_tests(space: Space, rows: _Rows, witnesses: dict[int, int], is_short: 
         previous = tests
 
 
-def _pivots(oracle: Oracle, rows: _Rows) -> dict[str, dict[str, object]]:
+def _pivots(oracle: Oracle, rows: _Rows, bases: Rows) -> dict[str, dict[str, object]]:
     """For each feature that is not text, a row whose answer turns on its cell."""
-    sample, changes = rows.sample(), rows.changes()
-    decided = oracle.decide(sample)
-    turning = np.flatnonzero(decided[len(rows.bases) :] != decided[changes[:, 0]])
+    features, changes = oracle.ruleset.tested, rows.changes()
+    changes = changes[np.argsort(changes[:, 1], kind="stable")]
+    ranks = np.arange(len(changes)) - np.searchsorted(changes[:, 1], changes[:, 1])
+    changes = changes[ranks < _PIVOT_TRIES]
+    before, after = rows.sample(bases[changes[:, 0]]), rows.sample(rows.varied(bases, changes))
+    turning = np.flatnonzero(oracle.decide(before) != oracle.decide(after))
     places, firsts = np.unique(changes[turning, 1], return_index=True)
-    features = oracle.ruleset.tested
     return {
-        features[place].name: sample.row(changes[turning[first], 0])
+        features[place].name: before.row(turning[first])
         for place, first in zip(places.tolist(), firsts.tolist(), strict=True)
         if features[place].type != "text"
     }

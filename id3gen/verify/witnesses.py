@@ -9,6 +9,7 @@ from id3gen.rules.space import Box, Space, Undecided, intersect, overlaps
 from id3gen.verify.probe_cells import telling_atoms
 
 _EFFORT = 0.5  # of an audit's; counted in steps, so that the probes are the same on any machine
+_MOST_RIVALS = 20_000  # an index of more takes hundreds of megabytes
 _MOST_EDGES = 5_000
 
 
@@ -23,7 +24,8 @@ class _Search:
             if all(box.values()):
                 self._effort.next_question()
                 index, rivals = self._neighbours.of(box)
-                return index.example_box(box, rivals & index.before(position))
+                if rivals.bit_count() <= _MOST_RIVALS:
+                    return index.example_box(box, rivals & index.before(position))
         return None
 
 
