@@ -3,8 +3,11 @@
 Generated code is checked against this, so it shares nothing with lowering or `space`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import pairwise, starmap, takewhile
+from operator import eq, or_
 from typing import Any
 
 import numpy as np
@@ -13,20 +16,25 @@ from numpy.typing import NDArray
 from id3gen.rules.cells import as_number
 from id3gen.rules.columns import Column, Rows, TextColumn
 from id3gen.rules.spelling import fold
-from id3gen.rules.values import Between, Condition, OneOf, RuleSet
+from id3gen.rules.values import Between, Condition, NoneOf, OneOf, RuleSet, Value
 
 _MISSING, _UNNAMED = 0, 1  # codes of text cells; named categories follow
 _FEW_RULES = 8
+_RULES_AT_ONCE = 100  # under 256, so that a byte can rank them
+_ROWS_WORTH_IT = 300
+_BLOCK = 2**16  # rows at a time, so that temporary arrays stay in the processor's cache
 _Bounds = dict[str, Condition]
+_Cells = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, slots=True)
 class _Run:
     """Consecutive rules. A row outside `bounds` matches none of them, and skips them all."""
 
-    bounds: _Bounds
+    start: int
+    stop: int
+    bounds: _Bounds  # for a single rule, its conditions
     parts: "tuple[_Run, ...]" = ()
-    rule: int = -1  # set where the run is a single rule, whose conditions are the bounds
 
 
 class Interpreter:
@@ -36,6 +44,11 @@ class Interpreter:
         for name, categories in ruleset.categories.items():
             order = {c: i for i, c in enumerate(dict.fromkeys(categories.values()), _UNNAMED + 1)}
             self._codes[name] = {key: order[category] for key, category in categories.items()}
+        self._tests = [{test.feature: test for test in rule.when} for rule in ruleset.rules]
+        self._in_common = [0] + [
+            sum(map(eq, map(before.get, tests), tests.values()))
+            for before, tests in pairwise(self._tests)
+        ]
         self._root = self._run(0, len(ruleset.rules))
 
     def decide(self, columns: Mapping[str, Column], row_count: int) -> Rows:
@@ -45,20 +58,39 @@ class Interpreter:
         self._visit(self._root, np.arange(row_count), {}, cells, decided)
         return decided
 
-    def _visit(
-        self, run: _Run, rows: Rows, known: _Bounds, cells: dict[str, NDArray[Any]], decided: Rows
-    ) -> None:
+    def _visit(self, run: _Run, rows: Rows, known: _Bounds, cells: _Cells, decided: Rows) -> None:
         for name, condition in run.bounds.items():
             if len(rows) and known.get(name) != condition:
-                column = cells[name] if len(rows) == len(decided) else cells[name].take(rows)
-                rows = rows.compress(self._holds(condition, column))
+                rows = rows.compress(self._holds(condition, _of_rows(cells[name], rows)))
         if not run.parts:
-            decided[rows] = run.rule
-        for position, part in enumerate(run.parts):
-            if position:
-                rows = rows.compress(decided.take(rows) < 0)
-            if len(rows):
-                self._visit(part, rows, run.bounds, cells, decided)
+            decided[rows] = run.start
+        elif run.stop - run.start <= _RULES_AT_ONCE and len(rows) >= _ROWS_WORTH_IT:
+            for at in range(0, len(rows), _BLOCK):
+                block = rows[at : at + _BLOCK]
+                decided[block] = self._first_match(run, block, cells)
+        else:
+            for position, part in enumerate(run.parts):
+                if position:
+                    rows = rows.compress(decided.take(rows) < 0)
+                if len(rows):
+                    self._visit(part, rows, run.bounds, cells, decided)
+
+    def _first_match(self, run: _Run, rows: Rows, cells: _Cells) -> Rows:
+        """Every rule tried on every row, which for a few rules is quicker than sorting rows out."""
+        column = cache(lambda name: _of_rows(cells[name], rows))
+        holds = cache(lambda test: self._holds(test, column(test.feature)).view(np.uint8))
+        ranks = np.zeros(len(rows), dtype=np.uint8)  # the first rule ranks highest
+        passed = [np.ones_like(ranks)]  # after each condition; the next rule may open with the same
+        earlier: tuple[Condition, ...] = ()
+        for position in range(run.start, run.stop):
+            tests = self._ruleset.rules[position].when
+            del passed[1 + sum(takewhile(bool, map(eq, earlier, tests))) :]
+            earlier = tests
+            for test in tests[len(passed) - 1 :]:
+                is_known = run.bounds.get(test.feature) == test
+                passed.append(passed[-1] if is_known else passed[-1] & holds(test))
+            np.maximum(ranks, passed[-1] * (run.stop - position), out=ranks)
+        return np.array([-1, *reversed(range(run.start, run.stop))]).take(ranks)
 
     def holds(self, condition: Condition, column: Column) -> NDArray[np.bool_]:
         """Which cells pass one of the rules' conditions."""
@@ -74,14 +106,16 @@ class Interpreter:
         key = text if self._ruleset.feature[name].exact else fold(text)
         return self._codes[name].get(key, _UNNAMED)
 
+    def _cell(self, name: str, value: Value) -> float:
+        return self._code(name, str(value)) if name in self._codes else as_number(value)
+
     def _holds(self, condition: Condition, cells: NDArray[Any]) -> NDArray[np.bool_]:
         name = condition.feature
         if isinstance(condition, Between):
             passed = _in_range(condition, cells)
             return passed | np.isnan(cells) if condition.or_missing else passed
         is_text = name in self._codes
-        named = [self._code(name, str(v)) if is_text else as_number(v) for v in condition.values]
-        passed = _among(cells, named)
+        passed = _among(cells, [self._cell(name, value) for value in condition.values])
         if isinstance(condition, OneOf) and not condition.or_missing:
             return passed
         missing: NDArray[np.bool_] = cells == _MISSING if is_text else np.isnan(cells)
@@ -91,22 +125,61 @@ class Interpreter:
 
     def _run(self, start: int, stop: int) -> _Run:
         if stop - start == 1:
-            return _Run({c.feature: c for c in self._ruleset.rules[start].when}, rule=start)
-        step = 1 if stop - start <= _FEW_RULES else (stop - start + 1) // 2
-        parts = tuple(self._run(at, min(at + step, stop)) for at in range(start, stop, step))
+            return _Run(start, stop, self._tests[start])
+        cuts: Iterable[int] = range(start, stop + 1)
+        if stop - start > _FEW_RULES:
+            # In a tree's rules, those that have least in common stand on either side of a fork.
+            middle, reach = (start + stop) // 2, (stop - start) * 3 // 8
+            near = range(middle - reach, middle + reach + 1)
+            cuts = start, min(near, key=lambda at: (self._in_common[at], abs(at - middle))), stop
+        parts = tuple(starmap(self._run, pairwise(cuts)))
         bounds = parts[0].bounds
         for part in parts[1:]:
-            covers = (_cover(bound, part.bounds.get(name)) for name, bound in bounds.items())
+            covers = (self._cover(bound, part.bounds.get(name)) for name, bound in bounds.items())
             bounds = {cover.feature: cover for cover in covers if cover is not None}
-        return _Run(bounds, parts)
+        return _Run(start, stop, bounds, parts)
+
+    def _cover(self, one: Condition, other: Condition | None) -> Condition | None:
+        """A condition that holds wherever either does, if there is a simple one."""
+        if other is None or one == other:
+            return other
+        name, or_missing = one.feature, one.or_missing or other.or_missing
+        if isinstance(one, Between) or isinstance(other, Between):
+            return _hull(one, other, or_missing)
+        if isinstance(one, OneOf) and isinstance(other, OneOf):
+            return OneOf(name, tuple({*one.values, *other.values}), or_missing)
+        one, other = (one, other) if isinstance(one, NoneOf) else (other, one)
+        listed = {self._cell(name, value) for value in other.values}
+        refused = (
+            value
+            for value in one.values
+            if (self._cell(name, value) in listed) == isinstance(other, NoneOf)
+        )
+        return NoneOf(name, values, or_missing) if (values := tuple(refused)) else None
+
+
+def _hull(one: Condition, other: Condition, or_missing: bool) -> Between | None:
+    if not isinstance(one, Between) or not isinstance(other, Between):
+        return None
+    low = None if one.low is None or other.low is None else min(one.low, other.low)
+    high = None if one.high is None or other.high is None else max(one.high, other.high)
+    return (
+        None
+        if low is None and high is None
+        else Between(one.feature, low, high, True, True, or_missing)
+    )
+
+
+def _of_rows(cells: NDArray[Any], rows: Rows) -> NDArray[Any]:
+    """`rows` rise, and there is at least one. Where they have no gap, nothing is copied."""
+    first, last = rows.item(0), rows.item(-1)
+    return cells[first : last + 1] if last - first < len(rows) else cells.take(rows)
 
 
 def _among(cells: NDArray[Any], values: list[Any]) -> NDArray[np.bool_]:
-    if len(values) > 8:
+    if not 0 < len(values) <= 8:
         return np.isin(cells, values)
-    found = np.zeros(len(cells), dtype=bool)
-    for value in values:
-        found |= cells == value
+    found: NDArray[np.bool_] = reduce(or_, (cells == value for value in values))
     return found
 
 
@@ -119,18 +192,3 @@ def _in_range(condition: Between, cells: NDArray[Any]) -> NDArray[np.bool_]:
         high = as_number(condition.high)
         passed &= cells <= high if condition.includes_high else cells < high
     return passed
-
-
-def _cover(one: Condition, other: Condition | None) -> Condition | None:
-    """A condition that holds wherever either does, if there is a simple one."""
-    if other is None or one == other:
-        return other
-    or_missing = one.or_missing or other.or_missing
-    if isinstance(one, OneOf) and isinstance(other, OneOf):
-        return replace(one, values=tuple({*one.values, *other.values}), or_missing=or_missing)
-    if isinstance(one, Between) and isinstance(other, Between):
-        low = None if one.low is None or other.low is None else min(one.low, other.low)
-        high = None if one.high is None or other.high is None else max(one.high, other.high)
-        if low is not None or high is not None:
-            return Between(one.feature, low, high, True, True, or_missing)
-    return None

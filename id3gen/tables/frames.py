@@ -1,5 +1,6 @@
 """pandas, polars and Arrow frames, through narwhals. None of those libraries is imported here."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,8 +8,17 @@ import narwhals as nw
 import numpy as np
 
 from id3gen.errors import InputError
-from id3gen.tables.coding import Coded, RawColumn, as_coded, from_array, from_cells
-from id3gen.tables.table import OnDemand, Table, check_names
+from id3gen.parallel import in_threads, is_worth_threads
+from id3gen.tables.coding import (
+    Coded,
+    Codes,
+    RawColumn,
+    as_coded,
+    code_type,
+    from_array,
+    from_cells,
+)
+from id3gen.tables.table import Columns, Table, check_names
 
 
 def from_frame(data: Any) -> Table | None:
@@ -16,7 +26,9 @@ def from_frame(data: Any) -> Table | None:
     if nw.dependencies.is_pandas_dataframe(data):
         # By position, since pandas allows names that are repeated or are not text.
         names = tuple(map(str, data.columns))
-        return Table(names, len(data), OnDemand(lambda at: _column(_series(data.iloc[:, at]))))
+        return Table(
+            names, len(data), _FrameColumns(lambda at: _series(data.iloc[:, at]), len(data))
+        )
     check_names(getattr(data, "column_names", ()), Table.source)
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
@@ -26,7 +38,23 @@ def from_frame(data: Any) -> Table | None:
     if not isinstance(frame, nw.DataFrame):
         return None
     names = tuple(frame.columns)
-    return Table(names, len(frame), OnDemand(lambda at: _column(frame.get_column(names[at]))))
+    return Table(names, len(frame), _FrameColumns(lambda at: frame[names[at]], len(frame)))
+
+
+class _FrameColumns(Columns):
+    def __init__(self, series: Callable[[int], nw.Series[Any]], row_count: int) -> None:
+        self._series, self._row_count = series, row_count
+        self._ready: dict[int, RawColumn] = {}
+
+    def expect(self, positions: Sequence[int]) -> None:
+        """Arrow hashes text outside the interpreter's lock, so columns are coded side by side."""
+        if is_worth_threads(self._row_count):
+            texts = {at: each for at in positions if (each := self._series(at)).dtype == nw.String}
+            coded = in_threads(_column, texts.values(), rows=self._row_count)
+            self._ready = dict(zip(texts, coded, strict=True))
+
+    def load(self, position: int) -> RawColumn:
+        return self._ready.pop(position, None) or _column(self._series(position))
 
 
 def from_series(data: Any) -> RawColumn | None:
@@ -76,15 +104,19 @@ def _coded(series: nw.Series[Any]) -> RawColumn:
         values = distinct.tolist()
         # pandas takes True for 1, so only text can be trusted to its hashing.
         is_text = set(map(type, values)) <= {str}
-        return Coded(values, codes) if is_text else from_cells(native.tolist())
+        return _narrow(values, codes) if is_text else from_cells(native.tolist())
     if series.implementation.is_pyarrow():
         if series.dtype == nw.Categorical:
             return as_coded(_column(_series(native.cast(native.type.value_type))))
         text = native.cast("large_string") if str(native.type) == "string_view" else native
         encoded = text.dictionary_encode().combine_chunks()
-        return Coded(encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy())
+        return _narrow(encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy())
     if series.implementation.is_polars() and series.dtype != nw.Object:
         values = series.drop_nulls().unique(maintain_order=True).to_list()
         positions = series.cast(nw.Enum(values)).to_native().to_physical()
-        return Coded(values, positions.cast(int).fill_null(-1).to_numpy())
+        return _narrow(values, positions.cast(int).fill_null(-1).to_numpy())
     return from_cells(series.to_list())
+
+
+def _narrow(values: list[Any], codes: Codes) -> Coded:
+    return Coded(values, codes.astype(code_type(len(values))))

@@ -1,11 +1,46 @@
 import weakref
 
 import numpy as np
+import pytest
 
 from id3gen.collector import collector_paused
-from id3gen.rules.columns import NumberColumn
+from id3gen.rules.columns import NumberColumn, TextColumn
 from id3gen.rules.interpreter import Interpreter
-from tests.trees import overlapping_list
+from id3gen.rules.values import Feature, NoneOf, OneOf, Rule, RuleSet, Target
+from id3gen.tables import ReadOptions, read_table
+from id3gen.tables.scoring import columns_for
+from tests.random_rules import random_rows, random_ruleset
+from tests.trees import balanced_tree, overlapping_list
+
+
+def rule_by_rule(ruleset, columns, size):
+    interpreter, decided = Interpreter(ruleset), np.full(size, -1)
+    for position, rule in enumerate(ruleset.rules):
+        matched = decided < 0
+        for test in rule.when:
+            matched &= interpreter.holds(test, columns[test.feature])
+        decided[matched] = position
+    return decided
+
+
+@pytest.mark.parametrize("size", [40, 1_500])
+@pytest.mark.parametrize("seed", range(20))
+def test_skipping_runs_of_rules_changes_no_answer(seed, size):
+    ruleset = random_ruleset(seed, most_rules=250) if seed else balanced_tree(500)
+    table = read_table(random_rows(ruleset, seed, size), ReadOptions(), ruleset)
+    columns = columns_for(table, ruleset.tested)
+    decided = Interpreter(ruleset).decide(columns, size)
+    assert decided.tolist() == rule_by_rule(ruleset, columns, size).tolist()
+
+
+def test_a_run_that_refuses_a_category_and_asks_for_it_in_another_spelling():
+    tests = [NoneOf("hue", ("red",))] * 8 + [OneOf("hue", ("RED",))] * 12
+    rules = [Rule(f"R{at}", (test,), "a") for at, test in enumerate([*tests[7:9], *tests])]
+    ruleset = RuleSet(
+        Target("y", "text", ("a",)), (Feature("hue", "text"),), (*rules, Rule("last", (), "a"))
+    )
+    hues = TextColumn(["Red", "blue"], np.array([0, 1, -1]))
+    assert Interpreter(ruleset).decide({"hue": hues}, 3).tolist() == [1, 0, 22]
 
 
 def test_a_batch_is_freed_at_once():
