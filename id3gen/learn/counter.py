@@ -15,6 +15,7 @@ from id3gen.learn.arrays import Ints, run_heads, run_lengths, run_starts
 from id3gen.learn.binning import Bins
 from id3gen.learn.counts import Grid, Tally
 from id3gen.learn.tree import Node
+from id3gen.parallel import in_threads
 from id3gen.rules.columns import Rows
 
 _ROWS_WORTH_SHARING = 20_000
@@ -50,7 +51,8 @@ class Counter:
         labels: Ints,
     ) -> None:
         kind = self._codes.dtype
-        for start in range(0, len(labels), _BLOCK):
+
+        def block_from(start: int) -> Bins:
             rows = slice(start, start + _BLOCK)
             own_labels = labels[rows].astype(kind)
             block = np.zeros((len(groups), len(own_labels)), dtype=kind)
@@ -61,7 +63,13 @@ class Counter:
                 codes *= self._width
                 codes += first
             block += own_labels
-            self._codes[rows] = block.T
+            return np.ascontiguousarray(block.T)
+
+        starts = range(0, len(labels), _BLOCK)
+        for start, block in zip(
+            starts, in_threads(block_from, starts, rows=len(labels)), strict=True
+        ):
+            self._codes[start : start + _BLOCK] = block
 
     def tally(self, nodes: Sequence[Node], rows: Mapping[Node, Rows]) -> Iterator[Tally]:
         """`rows` holds the rows of these nodes and of their siblings."""
@@ -87,13 +95,12 @@ class Counter:
 
     def _histogram(self, rows: Rows) -> Ints:
         per_row = self._codes.shape[1]
-        step = max(_BLOCK, 4 * self._code_count) // per_row + 1
+        step = _BLOCK // per_row + 1
         counts = np.zeros(self._code_count, dtype=np.int64)
         for start in range(0, len(rows), step):
             block = rows[start : start + step]
-            weights = None if self._units is None else self._units[block].repeat(per_row)
-            found = np.bincount(self._codes.take(block, axis=0).ravel(), weights, len(counts))
-            counts += found.astype(np.int64, copy=False)
+            weights = 1 if self._units is None else self._units[block].repeat(per_row)
+            np.add.at(counts, self._codes.take(block, axis=0).ravel(), weights)
         if self._keys is None:
             return counts
         codes = np.flatnonzero(counts)

@@ -1,10 +1,12 @@
 """The source of counts for a table in memory."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from id3gen.learn.arrays import Flags, Ints, run_starts, spans
 from id3gen.learn.binning import Bins, Numbers, slices_by_label, text_bins
@@ -23,6 +25,7 @@ from id3gen.learn.counts import (
 )
 from id3gen.learn.row_order import shuffled_by_label
 from id3gen.learn.tree import Node
+from id3gen.parallel import Item, Result, in_threads
 from id3gen.rules.cells import as_number
 from id3gen.rules.columns import Dataset, NumberColumn, Rows, TextColumn
 from id3gen.rules.interpreter import Interpreter
@@ -55,11 +58,13 @@ class MemorySource:
 
     @cached_property
     def _numbers(self) -> dict[str, Numbers]:
-        return {
-            name: Numbers(column.numbers, self._units)
-            for name, column in self._dataset.columns.items()
-            if isinstance(column, NumberColumn)
-        }
+        columns = self._dataset.columns
+        arrays = {name: c.numbers for name, c in columns.items() if isinstance(c, NumberColumn)}
+        made = self._each(partial(Numbers, units=self._units), arrays.values())
+        return dict(zip(arrays, made, strict=True))
+
+    def _each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return list(in_threads(work, items, rows=len(self._labels)))
 
     def totals(self) -> Totals:
         return self._totals
@@ -68,18 +73,21 @@ class MemorySource:
         return [self._numbers[name].extremes for name in names]
 
     def survey(self, windows: Sequence[Window]) -> Slices:
-        parts = []
-        for name, group in groupby(range(len(windows)), lambda at: windows[at].feature):
-            own = list(group)
+        numbers = self._numbers
+
+        def surveyed(own: list[int]) -> tuple[NDArray[Any], ...]:
             ends = np.array([(windows[at].low, windows[at].high) for at in own])
-            window, *others = self._numbers[name].survey(ends)
-            parts.append((window + own[0], *others))
+            window, *others = numbers[windows[own[0]].feature].survey(ends)
+            return window + own[0], *others
+
+        groups = groupby(range(len(windows)), lambda at: windows[at].feature)
+        parts = self._each(surveyed, (list(group) for _, group in groups))
         window, slice_, weight, low, high = map(np.concatenate, zip(*parts, strict=True))
         return Slices(window, slice_, np.zeros_like(window), weight, low, high)
 
     def tally(self, grid: Grid, nodes: Sequence[Node]) -> Iterator[Tally]:
         if grid not in self._counters:
-            bins = [self._bins_of(axis) for axis in grid.axes]
+            bins = self._each(partial(self._bins_of, self._numbers), grid.axes)
             width = len(self.target.labels)
             self._counters[grid] = Counter(grid, bins, self._labels, width, self._units)
         if nodes[0].parent is None:
@@ -91,13 +99,13 @@ class MemorySource:
         self._gathered = {}
         return self._counters[grid].tally(nodes, self._rows)
 
-    def _bins_of(self, axis: Axis) -> Bins:
+    def _bins_of(self, numbers: dict[str, Numbers], axis: Axis) -> Bins:
         if axis not in self._bins:
             column = self._dataset.columns[axis.feature.name]
             if isinstance(column, TextColumn):
                 self._bins[axis] = text_bins(column, axis)
             else:
-                self._bins[axis] = self._numbers[axis.feature.name].bins(axis)
+                self._bins[axis] = numbers[axis.feature.name].bins(axis)
         return self._bins[axis]
 
     def _divide(self, node: Node) -> Iterator[tuple[Node, Rows]]:

@@ -17,6 +17,7 @@ from id3gen.rules.columns import NumberColumn, Rows
 Codes = NDArray[np.signedinteger[Any]]
 _EPOCH = date(1970, 1, 1).toordinal()
 _DENSE_RANGE = 2**16
+_GLANCE = 4096
 _EXACT_INTEGERS = 2**53
 
 
@@ -152,6 +153,11 @@ def as_coded(column: RawColumn) -> Coded:
 
 def distinct_numbers(numbers: NDArray[Any]) -> list[float]:
     """The numbers that occur, in order."""
+    if numbers.dtype.kind in "iu" and len(numbers) > _GLANCE:
+        # Codes mostly fill a short range, and show all of it in their first rows.
+        first, whole = np.unique(numbers[:_GLANCE]).tolist(), np.ascontiguousarray(numbers)
+        if len(first) > int(whole.max()) - int(whole.min()) and _fit_floats(np.array(first)):
+            return list(map(float, first))
     if (dense := _dense(numbers)) is not None:
         return [float(dense[2] + offset) for offset in np.flatnonzero(dense[1]).tolist()]
     return [n + 0.0 for n in np.unique(numbers.astype(np.float64)).tolist() if n == n]
