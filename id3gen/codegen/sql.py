@@ -1,9 +1,10 @@
 """The SQL back end: a CASE expression, alone or inside a query, a view or a dbt macro."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from id3gen.codegen.lowering import Block
 from id3gen.codegen.rendering import environment
 from id3gen.codegen.sql_case import CaseBuilder
 from id3gen.codegen.sql_flags import FlagBuilder
@@ -22,6 +23,7 @@ from id3gen.sql.literals import comment
 _BREAK = "\0"
 _RELATION = "\ud800"  # where the macro's argument goes; no name can hold this either
 _MANY_RULES = 50
+_REREADS = 1.5  # of each cell; past this, reading all of them once is quicker
 _JSON_TYPES = {"number": "DOUBLE", "date": "DATE", "boolean": "TINYINT"}
 
 
@@ -111,6 +113,13 @@ def _as_macro(text: str, name: str) -> str:
     return f"{header}\n\n{{% macro {name}(relation) %}}\n{query}{{% endmacro %}}\n"
 
 
+def _arms_tried(block: Block, before: int = 0) -> Iterator[int]:
+    """For each way through the block, how many arms a row is tested on."""
+    for tried, arm in enumerate(block.arms, before + 1):
+        yield from [tried] if isinstance(arm.then, int) else _arms_tried(arm.then, tried)
+    yield before + len(block.arms)
+
+
 class _Writer:
     def __init__(self, ruleset: RuleSet, dialect: Dialect, is_query: bool) -> None:
         self.ruleset, self.dialect = ruleset, dialect
@@ -137,6 +146,9 @@ class _Writer:
         if is_query:
             return "layer" if self.dialect is DUCKDB else self.dialect.binding
         brief = all(len(key) - len(name) < 35 for name, key in self.keys.items())
+        if self.dialect.binding == "subquery":  # in a long list, a row meets each cell many times
+            tried = list(_arms_tried(self.builder.block))
+            brief &= sum(tried) / len(tried) <= _REREADS * len(self.keys)
         return "inline" if brief or self.dialect.binding == "json_table" else self.dialect.binding
 
     def _bound_name(self, feature: Feature) -> str:

@@ -10,7 +10,7 @@ from id3gen.sql.dialects import Dialect
 from id3gen.sql.keys import cell_key
 
 _LINE = 90
-_LONG_LIST = 200
+LONG_LIST = 200
 _LONGEST_CHAIN = 100  # SQLite limits the depth of an expression to 1,000
 
 
@@ -53,13 +53,14 @@ class CaseBuilder:
             whens: list[tuple[str, Case | int]] = []
             for arm in block.arms:
                 alone = len(arm.tests) == 1
-                test = _all([self._test(test, cells[test.feature], alone) for test in arm.tests])
+                test = _all([self.test(test, cells[test.feature], alone) for test in arm.tests])
                 whens.append((test, arm.then if isinstance(arm.then, int) else convert(arm.then)))
             return Case(whens, block.otherwise)
 
         return convert(self.block)
 
-    def _test(self, test: Condition, x: str, alone: bool) -> str:
+    def test(self, test: Condition, x: str, alone: bool) -> str:
+        """A condition on the key `x`. Unless it stands `alone`, it is fit to join with AND."""
         literal = self.dialect.literal
         if isinstance(test, Between):
             ends = (
@@ -77,7 +78,7 @@ class CaseBuilder:
             signs = ("=", "IN") if isinstance(test, OneOf) else ("<>", "NOT IN")
             listed = list(map(literal, values))
             items = _filled(listed)
-            items = self._long_list.format(items) if len(listed) > _LONG_LIST else items
+            items = self._long_list.format(items) if len(listed) > LONG_LIST else items
             holds = f"{x} {signs[0]} {items}" if len(listed) == 1 else f"{x} {signs[1]} ({items})"
         if not test.or_missing:
             return holds

@@ -48,9 +48,9 @@ class FlagBuilder(CaseBuilder):
             return super().key(feature, column)
         return cell_place(self.dialect, feature, column, self._places[feature.name])
 
-    def _test(self, test: Condition, x: str, alone: bool) -> str:
+    def test(self, test: Condition, x: str, alone: bool) -> str:
         if test.feature not in self._places or isinstance(test, Between):
-            return super()._test(test, x, alone)
+            return super().test(test, x, alone)
         positive = isinstance(test, OneOf)
         named = [*map(str, test.values), *[""] * (positive == test.or_missing)]
         flags = [self._flag(test.feature, category, x) for category in named]

@@ -125,11 +125,10 @@ class Tally:
 
     @classmethod
     def of(cls, grid: Grid, records: NDArray[Any]) -> Self:
-        """From distinct rows of (node, axis, bin, label, weight) in any order."""
-        node, axis, bin_, label, weight = records.astype(np.int64).reshape(-1, 5).T
-        slot = grid.offsets[axis] + bin_
-        order = np.lexsort((label, slot, node))
-        return cls(node[order], slot[order], label[order], weight[order])
+        """From distinct rows of (node, axis, bin, label, weight), in order within each node."""
+        node, axis, bin_, label, weight = records.astype(np.int64, copy=False).reshape(-1, 5).T
+        order = node.argsort(kind="stable")
+        return cls(node[order], (grid.offsets[axis] + bin_)[order], label[order], weight[order])
 
 
 class Window(NamedTuple):

@@ -45,6 +45,8 @@ def _word(cell: object) -> str | None:
 
 
 def read_number(cell: object) -> float | None:
+    if type(cell) is float:
+        return cell if cell == cell else None
     if (word := _word(cell)) is None:
         return None
     if isinstance(cell, str):

@@ -5,6 +5,7 @@ That takes about as much memory as the file; a Python string for each cell takes
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, product
 from typing import Literal
 
@@ -82,7 +83,8 @@ class PackedColumns(Columns):
     def texts(self, position: int) -> list[str]:
         cells = list(chain.from_iterable(self._unpacked(position)))
         pieces = self._pieces[position]
-        if any(not isinstance(p, str) or f" {_JOINT}" in p or p.endswith(" ") for p in pieces):
+        spaced = (p for p in pieces if not isinstance(p, str) or " " in p)
+        if any(not isinstance(p, str) or f" {_JOINT}" in p or p.endswith(" ") for p in spaced):
             return [cell.strip(" ") for cell in cells]
         return cells
 
@@ -98,10 +100,8 @@ class PackedColumns(Columns):
             data = (_JOINT + piece).encode()
             if data.translate(None, allowed) or _find_leading_zero(data):
                 return None
-            cells = piece.split(_JOINT)
             try:
-                numbers = map(float, map(MISSING_SPELLINGS.get, cells, cells))
-                parts.append(np.fromiter(numbers, np.float64, len(cells)))
+                parts.append(_floats(piece.split(_JOINT)))
             except ValueError:
                 return None
         column = np.concatenate(parts)
@@ -109,3 +109,9 @@ class PackedColumns(Columns):
 
     def line(self, row: int) -> int:
         return int(np.concatenate(self._lines)[row])
+
+
+def _floats(cells: list[str]) -> NDArray[np.float64]:
+    with suppress(ValueError):  # most columns have no gaps
+        return np.array(cells, np.float64)
+    return np.array(list(map(MISSING_SPELLINGS.get, cells, cells)), np.float64)

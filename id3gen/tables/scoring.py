@@ -28,7 +28,7 @@ def columns_for(table: Table, features: Iterable[Feature]) -> dict[str, Column]:
 def column_for(table: Table, feature: Feature) -> Column:
     name = table.require(feature.name)
     if feature.type == "number" and (plain := table.plain_numbers(name)):
-        if (plain.numbers % 1 > 0).any():
+        if name not in table.settled and (plain.numbers > np.floor(plain.numbers)).any():
             table.settled[name] = "."
         return plain
     raw = table.column(name)

@@ -1,13 +1,15 @@
 """A table in a database, with what is known of how to read its columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from id3gen.errors import InputError
+from id3gen.learn.arrays import Ints
 from id3gen.rules.values import Feature, Target
 from id3gen.sql.database import Database
 from id3gen.sql.dialects import MYSQL
@@ -16,7 +18,7 @@ from id3gen.warehouse.idioms import IDIOMS, Idioms
 COLUMNS_A_QUERY = 60  # fits every engine's limits
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SqlFeature:
     """`key` gives a text cell as it is spelled, and any other as `cells.as_number` places it."""
 
@@ -24,6 +26,15 @@ class SqlFeature:
     key: str
     positions: Mapping[str, int] = field(default_factory=dict)  # in `values`; -1 is blank
     extremes: tuple[float, float] | None = None
+
+    @cached_property
+    def spellings(self) -> dict[object, list[str]]:
+        """Every spelling that the table has for each category, and under None for a blank."""
+        found: dict[object, list[str]] = {}
+        for spelling, position in self.positions.items():
+            category = self.feature.values[position] if position >= 0 else None
+            found.setdefault(category, []).append(spelling)
+        return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +63,8 @@ class Relation:
         fence = "" if self.database.dialect is MYSQL else self.idioms.fence
         return f"(SELECT {select} FROM {self.table} WHERE {self.kept} {fence}) AS cells"
 
-    def labels(self, cells: Sequence[object] | NDArray[Any]) -> list[int]:
-        found = looked_up(
-            self.label_positions, cells.tolist() if isinstance(cells, np.ndarray) else cells
-        )
+    def labels(self, cells: NDArray[Any]) -> Ints:
+        found = looked_up(self.label_positions, cells)
         if -1 in found:
             raise table_changed()
         return found
@@ -66,13 +75,17 @@ def decoded(cell: Any) -> Any:
     return cell.decode() if isinstance(cell, bytes | bytearray) else cell
 
 
-def looked_up(positions: Mapping[Any, int], cells: Sequence[object]) -> list[int]:
+def looked_up(positions: Mapping[Any, int], cells: NDArray[Any]) -> Ints:
     """The position of each cell; -1 for NULL."""
+    if cells.dtype.kind in "biu":
+        distinct = np.unique(cells)
+        return looked_up(positions, distinct.astype(object))[distinct.searchsorted(cells)]
+    listed = cells.tolist()
     try:
-        known = {cell: -1 if cell is None else positions[decoded(cell)] for cell in set(cells)}
+        known = {cell: -1 if cell is None else positions[decoded(cell)] for cell in set(listed)}
     except KeyError:
         raise table_changed() from None
-    return list(map(known.__getitem__, cells))
+    return np.fromiter(map(known.__getitem__, listed), np.int64, len(listed))
 
 
 def table_changed() -> InputError:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
-from id3gen.codegen.sql_case import Case, CaseBuilder
+from id3gen.codegen.sql_case import LONG_LIST, Case, CaseBuilder
 from id3gen.learn.conditions import Path, extended
 from id3gen.learn.tree import Node
 from id3gen.rules.cells import as_number
-from id3gen.rules.values import Between, Condition, Feature, Rule, RuleSet
-from id3gen.warehouse.relation import Relation, SqlFeature
+from id3gen.rules.values import Between, Condition, Feature, OneOf, Rule, RuleSet
+from id3gen.warehouse.relation import Relation
 
 Paths = Sequence[Sequence[Condition]]
 
@@ -22,7 +22,7 @@ def paths_of(nodes: Sequence[Node]) -> list[list[Condition]]:
 def first_match(relation: Relation, paths: Paths, aliases: Mapping[str, str]) -> str:
     """The position of the first path whose conditions all hold, else `len(paths)`."""
     distinct = {condition for path in paths for condition in path}
-    spellings = {name: _spellings(relation.columns[name]) for name in {c.feature for c in distinct}}
+    spellings = {name: relation.columns[name].spellings for name in {c.feature for c in distinct}}
     on_keys = {
         condition: _on_key(condition, spellings[condition.feature]) for condition in distinct
     }
@@ -44,17 +44,31 @@ def first_match(relation: Relation, paths: Paths, aliases: Mapping[str, str]) ->
         return f"CASE WHEN {alias} NOT IN ({blanks}) THEN {alias} END" if blanks else alias
 
     ruleset = RuleSet(relation.target, tuple(features), tuple(rules))
-    return _written(CaseBuilder(ruleset, dialect, relation.idioms.long_list).case(cell))
+    builder = CaseBuilder(ruleset, dialect, relation.idioms.long_list)
+    case = builder.case(cell)
+    if (gate := _gate(rules[:-1])) is not None:
+        test = builder.test(gate, cell(ruleset.feature[gate.feature]), alone=True)
+        case = Case([(f"({test}) IS NOT TRUE", len(paths)), *case.whens], case.otherwise)
+    return _written(case)
 
 
-def _spellings(column: SqlFeature) -> dict[object, list[str]]:
-    """Every spelling that the table has for each category, and under None for a blank."""
-    found: dict[object, list[str]] = {}
-    for spelling, position in column.positions.items():
-        found.setdefault(column.feature.values[position] if position >= 0 else None, []).append(
-            spelling
+def _gate(rules: Sequence[Rule]) -> OneOf | None:
+    """A test that all of many rules imply.
+
+    A level may take several queries. In each, one hashed look-up then turns most rows away.
+    """
+    if len(rules) <= LONG_LIST:
+        return None
+    listed: dict[str, list[OneOf]] = {}
+    for test in (test for rule in rules for test in rule.when if isinstance(test, OneOf)):
+        listed.setdefault(test.feature, []).append(test)
+    for name, tests in listed.items():
+        values = tuple(
+            dict.fromkeys(value for test in dict.fromkeys(tests) for value in test.values)
         )
-    return found
+        if len(tests) == len(rules) and len(values) > LONG_LIST:
+            return OneOf(name, values, any(test.or_missing for test in tests))
+    return None
 
 
 def _on_key(condition: Condition, spellings: Mapping[object, list[str]]) -> Condition:

@@ -30,7 +30,7 @@ def draw_sample(relation: Relation, rows: Sequence[int], quotas: Sequence[int]) 
     }
     distinct = Dataset(
         relation.target,
-        np.array(relation.labels(labels)),
+        relation.labels(np.array(labels, object)),
         tuple(column.feature for column in relation.columns.values()),
         {name: read[name] for name in relation.columns},
         None if relation.weight is None else np.array(weights, np.float64),
@@ -73,5 +73,5 @@ def _column(relation: Relation, name: str, cells: Sequence[object]) -> Column:
     column = relation.columns[name]
     if column.feature.type != "text":
         return NumberColumn(np.array(cells, np.float64), column.feature.type)
-    codes = np.array(looked_up(column.positions, cells), np.int32)
+    codes = looked_up(column.positions, np.array(cells, object)).astype(np.int32)
     return TextColumn(tuple(map(str, column.feature.values)), codes)

@@ -5,11 +5,13 @@ that one scan and one GROUP BY count up to 60 columns.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from id3gen.learn.arrays import Ints
+from id3gen.learn.arrays import Ints, run_heads
 from id3gen.learn.counts import (
     SLICES,
     Axis,
@@ -23,7 +25,7 @@ from id3gen.learn.counts import (
 )
 from id3gen.learn.tree import Node
 from id3gen.rules.cells import as_number
-from id3gen.rules.columns import Dataset, Rows
+from id3gen.rules.columns import Dataset
 from id3gen.rules.values import RuleSet
 from id3gen.sql.dialects import MYSQL
 from id3gen.warehouse.relation import COLUMNS_A_QUERY, Relation, looked_up, table_changed
@@ -84,9 +86,8 @@ class DatabaseSource:
     def _count(self, paths: Paths) -> Decided:
         select = f"SELECT node, y, count(*), sum(w) FROM {self._routed(paths, {})} GROUP BY node, y"
         rule, label, rows, weight = self._relation.database.arrays(select)
-        keys = np.array([rule, self._relation.labels(label)], np.int64).T
-        keys, sums = _summed(keys, np.array([rows, weight], np.int64).T)
-        return Decided(keys[:, 0], keys[:, 1], sums[:, 0], sums[:, 1])
+        (rule, label), groups = _grouped(rule, self._relation.labels(label))
+        return Decided(rule, label, *(groups(np.add, each, np.int64) for each in (rows, weight)))
 
     def _routed(self, paths: Paths, values: Mapping[str, str]) -> str:
         """A subquery of node, y, w and v0, v1...; `values` has a pattern for each v."""
@@ -133,7 +134,7 @@ class DatabaseSource:
             yield Tally.of(grid, records)
 
     def _tally(self, paths: Paths, grid: Grid, start: int, binning: bool) -> Ints:
-        """Distinct records of (node, axis, bin, label, weight), for the axes from `start`."""
+        """Sorted records of (node, axis, bin, label, weight), for the axes from `start`."""
         axes = grid.axes[start : start + COLUMNS_A_QUERY]
         binned = {axis for axis in axes if binning and (axis.lows < axis.highs).any()}
         values = {a.feature.name: self._bin_pattern(a) if a in binned else "{0}" for a in axes}
@@ -141,23 +142,20 @@ class DatabaseSource:
             f"SELECT node, k, x, t, y, sum(w) FROM {self._unpivoted(paths, values)} "
             "GROUP BY node, k, x, t, y"
         )
-        axis_of, numbers, texts = (
-            np.array(k, np.int64),
-            np.array(x, np.float64),
-            np.array(t, object),
-        )
+        axis_of, numbers = np.asarray(k, np.int64), np.asarray(x, np.float64)
         bins = np.zeros(len(axis_of), np.int64)
-        for at, axis in enumerate(axes):
-            own = np.flatnonzero(axis_of == at)
+        by_axis = axis_of.astype(np.uint8).argsort(kind="stable")
+        stops = np.bincount(axis_of, minlength=len(axes)).cumsum()
+        for axis, own in zip(axes, np.split(by_axis, stops[:-1]), strict=True):
             if axis.feature.type == "text":
                 positions = self._relation.columns[axis.feature.name].positions
-                bins[own] = np.add(looked_up(positions, texts[own].tolist()), 1)
+                bins[own] = looked_up(positions, t[own]) + 1
                 continue
             own = own[~np.isnan(numbers[own])]
             tops = list(map(as_number, axis.categories)) if axis.categories else axis.highs
             bins[own] = numbers[own] if axis in binned else np.searchsorted(tops, numbers[own]) + 1
-        keys = np.array([node, axis_of + start, bins, self._relation.labels(y)], np.int64).T
-        return np.hstack(_summed(keys, np.array(weight, np.int64)[:, None]))
+        keys, groups = _grouped(node, axis_of + start, bins, self._relation.labels(y))
+        return np.array([*keys, groups(np.add, weight, np.int64)]).T
 
     def _bin_pattern(self, axis: Axis) -> str:
         """A cell's bin, found in two steps."""
@@ -201,14 +199,9 @@ class DatabaseSource:
         parts = zip(*map(self._relation.database.arrays, queries), strict=True)
         window, slice_, y, weight, low, high = map(np.concatenate, parts)
         label = self._relation.labels(y) if by_label else y
-        keys = np.array([window, slice_, label], np.int64).T
-        # Spellings of one label are separate groups to the engine.
-        keys, place = _distinct(keys)
-        lows, highs = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
-        np.minimum.at(lows, place, np.array(low, np.float64))
-        np.maximum.at(highs, place, np.array(high, np.float64))
-        weights = np.bincount(place, np.array(weight, np.float64), len(keys)).astype(np.int64)
-        return Slices(keys[:, 0], keys[:, 1], keys[:, 2], weights, lows, highs)
+        (window, slice_, label), groups = _grouped(window, slice_, label)
+        ends = groups(np.minimum, low, np.float64), groups(np.maximum, high, np.float64)
+        return Slices(window, slice_, label, groups(np.add, weight, np.int64), *ends)
 
     def _slice_query(self, paths: Paths, windows: Mapping[int, Window], by_label: bool) -> str:
         literal, double = self._dialect.literal, self._dialect.number_type
@@ -251,16 +244,17 @@ def _batches(windows: Sequence[Window]) -> Iterator[dict[int, Window]]:
         yield batch
 
 
-def _distinct(keys: Ints) -> tuple[Ints, Rows]:
-    """The distinct rows of a matrix, and the place of each row among them."""
-    flat = np.ravel_multi_index(tuple(keys.T), keys.max(axis=0, initial=0) + 1)
-    _, firsts, place = np.unique(flat, return_index=True, return_inverse=True)
-    return keys[firsts], place
+def _grouped(*columns: NDArray[Any]) -> tuple[list[Ints], Callable[..., NDArray[Any]]]:
+    """The distinct keys, sorted, and a function that reduces another column over each key.
 
+    The engine keeps apart the spellings of one category or label, and the numbers of one bin.
+    """
+    keys = [np.asarray(column, np.int64) for column in columns]
+    flat = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys])
+    order = flat.argsort()
+    starts = np.flatnonzero(run_heads(flat[order]))
 
-def _summed(keys: Ints, amounts: Ints) -> tuple[Ints, Ints]:
-    """Add up the records that differed only in spelling."""
-    distinct, place = _distinct(keys)
-    sums = np.zeros((len(distinct), amounts.shape[1]), np.int64)
-    np.add.at(sums, place, amounts)
-    return distinct, sums
+    def reduced(by: np.ufunc, column: NDArray[Any], kind: type) -> NDArray[Any]:
+        return by.reduceat(np.asarray(column, kind)[order], starts)
+
+    return [key[order[starts]] for key in keys], reduced

@@ -246,3 +246,20 @@ def test_other_types_are_left_out_and_long_labels_keep_their_digits(engine):
     assert 'Left out for their type: "raw".' in model.notes
     with pytest.raises(InputError, match="cannot test its type"):
         id3gen.train(db=engine.url, table=table, features=["raw", "kind"])
+
+
+def test_a_level_too_wide_for_one_query(engine, monkeypatch):
+    if engine.name == "spark" and not os.environ.get("ID3GEN_SLOW"):
+        pytest.skip("slow to plan; set ID3GEN_SLOW=1")
+    monkeypatch.setattr("id3gen.warehouse.source._NODES_A_QUERY", 250)
+    rng = random.Random(0)
+    rows = [
+        {"shop": shop, "x": x, "y": "a" if (x == rare) == (rare % 2 == 0) else "b"}
+        for shop in [None, *(f"s{at}" for at in range(520))]
+        for rare in [rng.randrange(4)]
+        for x in range(4)
+    ]
+    table = engine.create({"shop": "TEXT", "x": "INTEGER", "y": "TEXT"}, map(dict.values, rows))
+    counted = id3gen.train(db=engine.url, table=table, method="id3")
+    assert len(counted.rules) > 1_000
+    assert counted == id3gen.train(rows, method="id3")

@@ -95,7 +95,7 @@ class PlainSource(MemorySource):
                 cells = (each[rows].tolist() for each in (column, self.table.labels, self.units))
                 for bin_, label, units in zip(*cells, strict=True):
                     counts[at, axis, bin_, label] += units
-        return [Tally.of(grid, np.array([(*key, units) for key, units in counts.items()]))]
+        return [Tally.of(grid, np.array([(*key, units) for key, units in sorted(counts.items())]))]
 
     def survey(self, windows):
         return self.slices([np.arange(len(self.units))], windows)
