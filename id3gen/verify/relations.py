@@ -27,7 +27,8 @@ _TEXT_TYPES = {"mysql": "TEXT CHARACTER SET utf8mb4", "spark": "STRING"}
 def room_for_rows(database: Database, ruleset: RuleSet) -> Iterator[Database]:
     """Where probes run. For an engine in this process, an empty database is the same engine.
 
-    SQLite's JSON numbers are inexact, so it gets a table: one, so that a statement is planned once.
+    Those two get a table. SQLite's JSON numbers are inexact, and with one table a statement is
+    planned once. DuckDB would copy a long literal for each column that is taken from it.
     """
     if database.dialect not in (SQLITE, DUCKDB):
         yield database
@@ -63,8 +64,12 @@ def relations(database: Database, ruleset: RuleSet, sample: Sample) -> Iterator[
     most_bytes = _BATCH_BYTES.get(dialect.name, _OTHER_BATCH_BYTES)
     step = max(1, most_bytes // max(map(len, records)))
     for start in range(0, len(records), step):
-        document = f"[{','.join(records[start : start + step])}]"
-        yield f"(SELECT {select} FROM {_from_json(dialect, document, types)})"
+        relation = (
+            f"(SELECT {select} FROM {_from_json(dialect, records[start : start + step], types)})"
+        )
+        if dialect is DUCKDB:
+            database.execute(f"CREATE OR REPLACE TABLE {_SCRATCH} AS {relation}")
+        yield _SCRATCH if dialect is DUCKDB else relation
 
 
 def _stored(cell: object, dialect: Dialect) -> object:
@@ -83,15 +88,15 @@ def _type(dialect: Dialect, kind: FeatureType) -> str:
     return dialect.number_type if kind == "number" else kind.upper()
 
 
-def _from_json(dialect: Dialect, document: str, types: list[str]) -> str:
-    """`document` is ASCII."""
+def _from_json(dialect: Dialect, records: list[str], types: list[str]) -> str:
+    """`records` are ASCII."""
     declared = ", ".join(f"c{at} {kind}" for at, kind in enumerate(types))
     if dialect is DUCKDB:
-        structure = json.dumps([{f"c{at}": kind for at, kind in enumerate(types)}])
-        return (
-            f"(SELECT unnest(from_json({plain(document)}, {plain(structure)}), recursive := true))"
-        )
-    in_hex = document.encode().hex()
+        structure = plain(json.dumps({f"c{at}": kind for at, kind in enumerate(types)}))
+        lines = plain("\n".join(records))
+        parsed = f"SELECT from_json(unnest(string_split({lines}, chr(10))), {structure}) AS record"
+        return f"(SELECT unnest(record) FROM ({parsed}))"
+    in_hex = f"[{','.join(records)}]".encode().hex()
     if dialect is POSTGRES:
         text = f"convert_from(decode('{in_hex}', 'hex'), 'UTF8')"
         return f"json_to_recordset(CAST({text} AS json)) AS probes ({declared})"
