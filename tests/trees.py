@@ -58,3 +58,11 @@ def overlapping_list(count, seed=0):
         return Between(feature.name, low, low + rng.randrange(1, 100))
 
     return _ruleset(features, (map(span, rng.sample(features, 3)) for _ in range(count)), rng)
+
+
+def wide_list(columns):
+    """A rule for each column, which also tests the next. Text and numbers take turns."""
+    features = [Feature(f"c{at}", ("text", "number")[at % 2]) for at in range(columns)]
+    tests = [OneOf(f.name, ("on",)) if f.type == "text" else Between(f.name, 1.5) for f in features]
+    paths = zip(tests, [*tests[1:], tests[0]], strict=True)
+    return _ruleset(features, paths, random.Random(columns))

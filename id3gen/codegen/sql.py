@@ -39,6 +39,11 @@ class _Cell:
 def to_sql(ruleset: RuleSet, options: SqlOptions, columns: Iterable[str] = ()) -> str:
     """`columns` are those that the table is known to have; the added ones avoid their names."""
     dialect, form = dialect_named(options.dialect or "sqlite"), options.chosen_form
+    if dialect.most_features is not None and len(ruleset.tests) > dialect.most_features:
+        raise InputError(
+            f"the rules test {len(ruleset.tests):,} columns, and the limit for {dialect.title} is "
+            f"{dialect.most_features:,}. Use --dialect duckdb, or fewer features."
+        )
     writer = _Writer(ruleset, dialect, is_query=form != "expression")
     context: dict[str, object] = {
         "form": form,

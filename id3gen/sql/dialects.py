@@ -49,6 +49,7 @@ class Dialect:
     cell: str = "{}"  # a bound cell
     fence: str = ""  # keeps the planner from copying a subquery into each test
     max_depth: int = 24
+    most_features: int | None = None  # a row's limit on columns, less the few that we add
     practical_rules: int  # past this, planning takes seconds
     advice: str = "Use --max-rules or the default method for a shorter list."
 
@@ -131,6 +132,7 @@ SQLITE = Dialect(
     fail="json_extract('[]', {message} || {x})",
     binding="subquery",
     max_depth=9,  # before 3.46 the parser's stack ends near 11, inside a view and a subquery
+    most_features=1_990,
     practical_rules=20_000,
 )
 
@@ -165,6 +167,7 @@ POSTGRES = Dialect(
     fail="CAST({message} || {text} AS {type})",
     binding="subquery",
     fence="OFFSET 0",
+    most_features=1_590,
     practical_rules=300,
     advice="Run `SET jit = off` first: compiling a CASE this long takes longer than running it.",
 )

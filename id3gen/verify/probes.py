@@ -26,6 +26,7 @@ _MOST_CELLS = 4_000_000  # in the rows that vary a witness
 _MOST_TESTS = 50_000_000
 _MOST_RESPELT = 100  # categories of one feature
 _PIVOT_TRIES = 1_000  # variations of one feature
+_PIVOT_CELLS = 10_000
 _BAD_CELL = "unreadable"
 
 
@@ -168,11 +169,13 @@ def _pivots(oracle: Oracle, rows: _Rows, bases: Rows) -> dict[str, dict[str, obj
     before, after = rows.sample(bases[changes[:, 0]]), rows.sample(rows.varied(bases, changes))
     turning = np.flatnonzero(oracle.decide(before) != oracle.decide(after))
     places, firsts = np.unique(changes[turning, 1], return_index=True)
-    return {
-        features[place].name: before.row(turning[first])
-        for place, first in zip(places.tolist(), firsts.tolist(), strict=True)
-        if features[place].type != "text"
-    }
+    by_type: dict[str, list[tuple[str, int]]] = {}
+    for place, first in zip(places.tolist(), firsts.tolist(), strict=True):
+        if (feature := features[place]).type != "text":
+            by_type.setdefault(feature.type, []).append((feature.name, turning[first]))
+    # Features of one type are read by the same code, so of very many, the first few will do.
+    most = max(_PIVOT_CELLS // max(len(features), 1), 1)
+    return {name: before.row(row) for found in by_type.values() for name, row in found[:most]}
 
 
 def _respell(space: Space, rows: _Rows, witnesses: dict[int, int]) -> None:

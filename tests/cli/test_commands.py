@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import duckdb
 import pytest
@@ -197,6 +198,22 @@ def test_a_write_that_fails_midway_leaves_the_earlier_files(built):
     done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
     assert (done.returncode, "cannot write" in done.stderr) == (2, True)
     assert contents(built) == before
+
+
+def test_a_kill_during_a_write_leaves_the_earlier_file(built):
+    """The table comes down a pipe that stays open, so the kill is sure to land in mid-write."""
+    (built / "scored.csv").write_text("earlier")
+    header, rows = TENNIS.read_bytes().split(b"\n", 1)
+    command = [*COMMAND, "predict", "rules.yaml", "-", "-o", "scored.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        while not any(draft.stat().st_size for draft in built.glob(".draft-*")):
+            process.stdin.write(header + b"\n" + rows * 5_000)
+            header = b""
+        process.kill()
+        with suppress(BrokenPipeError):
+            process.stdin.close()
+    assert process.returncode == -signal.SIGKILL
+    assert (built / "scored.csv").read_text() == "earlier"
 
 
 def test_spellings_that_generated_code_cannot_take_are_named(tmp_path, monkeypatch):

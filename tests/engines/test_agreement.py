@@ -4,11 +4,12 @@ import pytest
 
 import id3gen
 from id3gen.errors import InputError
+from id3gen.sql.dialects import POSTGRES, SQLITE
 from id3gen.verify.comparison import Verifier
 from tests.agreement import assert_sql_agrees, verifier_for
 from tests.random_rules import random_rows, random_ruleset
 from tests.support import UCI_TABLES
-from tests.trees import balanced_tree, chain
+from tests.trees import balanced_tree, chain, wide_list
 
 
 @pytest.mark.parametrize("seed", range(100, 125))
@@ -41,3 +42,14 @@ def test_wrong_dialect_for_the_database(engine, tmp_path):
     with pytest.raises(InputError, match=f"--dialect {engine.dialect.name}"):
         id3gen.Model(chain(2)).compile(tmp_path / "p.sql", dialect=other, db=engine.url)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("dialect", [SQLITE, POSTGRES], ids=["sqlite", "postgres"])
+def test_more_columns_than_an_engine_holds(dialect):
+    with pytest.raises(InputError, match=f"limit for {dialect.title} is {dialect.most_features:,}"):
+        id3gen.Model(wide_list(dialect.most_features + 1)).to_sql(dialect.name)
+
+
+def test_as_many_columns_as_sqlite_holds(tmp_path):
+    model = id3gen.Model(wide_list(SQLITE.most_features))
+    assert model.compile(tmp_path / "p.sql", table="t").ok
