@@ -1,6 +1,7 @@
 """Timing, and the tables that the benchmarks print."""
 
 import gc
+import math
 import os
 import platform
 import subprocess
@@ -10,8 +11,11 @@ import timeit
 from pathlib import Path
 
 ID3GEN = str(Path(sys.executable).with_name("id3gen"))
+COLUMNS = ("Work", "id3gen", "Peer", "Peer's time", "Ratio")
+PATIENCE = 90  # seconds that a peer is given, beside those for reading the table
 # A small interpreter starts the command, since a child's peak memory counts its parent's too.
 _LAUNCHER = """
+import math
 import os, subprocess, sys, time
 start = time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
@@ -63,6 +67,16 @@ def heading(*columns):
 
 def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def compare(work, ours, peers):
+    for peer, seconds in peers.items():
+        figures = (
+            ("absent", "") if seconds is None else (duration(seconds), f"{seconds / ours:.1f}×")
+        )
+        if seconds == math.inf:
+            figures = (f"over {PATIENCE} s", f"over {PATIENCE / ours:.0f}×")
+        row(work, duration(ours), peer, *figures)
 
 
 def describe_machine():

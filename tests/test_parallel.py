@@ -12,6 +12,7 @@ from id3gen import parallel
 def threaded(monkeypatch):
     def switch_on():
         monkeypatch.setattr(parallel, "_ROWS_WORTH_IT", 0)
+        monkeypatch.setattr("id3gen.rules.interpreter._SHARE", 9_000)
         monkeypatch.setattr(parallel, "_thread_count", lambda: 3)
 
     return switch_on

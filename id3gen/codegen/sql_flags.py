@@ -1,7 +1,8 @@
 """Tests on short lists of categories, as flags that are worked out once a row.
 
 DuckDB pays for each node of a CASE on every batch of rows, and a flag is one node where a
-comparison is three. Finding a cell's place in a list is also the cheapest way to read it.
+comparison is three. Finding a cell's place in a list is also the cheapest way to fold it.
+Exact text needs no folding, so it is left to be compared only where a row's path tests it.
 """
 
 from itertools import count
@@ -27,18 +28,16 @@ class FlagBuilder(CaseBuilder):
         self._places = {
             name: self._listed(ruleset.feature[name])
             for name, keys in ruleset.categories.items()
-            if 0 < len(keys) <= _MOST_PLACES
+            if 0 < len(keys) <= _MOST_PLACES and not ruleset.feature[name].exact
         }
 
     def _listed(self, feature: Feature) -> dict[str, str]:
         """Each key that has a place, with the spelling that its cells are likely to have."""
         categories = self.ruleset.categories[feature.name]
         seen = [str(value) for value in feature.values if "\0" not in str(value)]
-        spelt = {value if feature.exact else fold(value): value for value in seen}
-        places = {key: spelt.get(key, key) for key in categories}
-        for category in categories.values():
-            key = category if feature.exact else fold(category)
-            places[key] = spelt.get(key, category)
+        spelt = {fold(value): value for value in seen}
+        named = {fold(category): category for category in categories.values()}
+        places = {key: spelt.get(key) or named.get(key, key) for key in categories}
         if len(places | spelt) <= _MOST_PLACES:  # the others are then found at once too
             places |= spelt
         return places | ({"": ""} if feature.name in self._tell_blanks else {})

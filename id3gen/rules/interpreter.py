@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from id3gen.parallel import in_threads
 from id3gen.rules.cells import as_number
 from id3gen.rules.columns import Column, Rows, TextColumn
 from id3gen.rules.spelling import fold
@@ -20,8 +21,9 @@ from id3gen.rules.values import Between, Condition, NoneOf, OneOf, RuleSet, Valu
 
 _MISSING, _UNNAMED = 0, 1  # codes of text cells; named categories follow
 _FEW_RULES = 8
-_RULES_AT_ONCE = 100  # under 256, so that a byte can rank them
+_RULES_AT_ONCE = 64  # under 256, so that a byte can rank them
 _ROWS_WORTH_IT = 300
+_SHARE = 2**19  # rows for one thread
 _BLOCK = 2**16  # rows at a time, so that temporary arrays stay in the processor's cache
 _Bounds = dict[str, Condition]
 _Cells = dict[str, NDArray[Any]]
@@ -53,9 +55,15 @@ class Interpreter:
 
     def decide(self, columns: Mapping[str, Column], row_count: int) -> Rows:
         """For each row, the position of the rule that decides it."""
-        cells = {name: self._cells(name, columns[name]) for name in self._ruleset.tests}
+        whole = {name: self._cells(name, columns[name]) for name in self._ruleset.tests}
         decided = np.full(row_count, -1, dtype=np.intp)
-        self._visit(self._root, np.arange(row_count), {}, cells, decided)
+
+        def decide_share(start: int) -> None:
+            rows = slice(start, start + _SHARE)
+            cells = {name: self._comparable(name, each[rows]) for name, each in whole.items()}
+            self._visit(self._root, np.arange(len(decided[rows])), {}, cells, decided[rows])
+
+        list(in_threads(decide_share, range(0, row_count, _SHARE), rows=row_count - _SHARE))
         return decided
 
     def _visit(self, run: _Run, rows: Rows, known: _Bounds, cells: _Cells, decided: Rows) -> None:
@@ -94,11 +102,16 @@ class Interpreter:
 
     def holds(self, condition: Condition, column: Column) -> NDArray[np.bool_]:
         """Which cells pass one of the rules' conditions."""
-        return self._holds(condition, self._cells(condition.feature, column))
+        name = condition.feature
+        return self._holds(condition, self._comparable(name, self._cells(name, column)))
+
+    def _comparable(self, name: str, cells: NDArray[Any]) -> NDArray[Any]:
+        """Side by side in memory too, since `take` would copy a matrix's column each time."""
+        return cells if name in self._codes else np.ascontiguousarray(cells, np.float64)
 
     def _cells(self, name: str, column: Column) -> NDArray[Any]:
         if not isinstance(column, TextColumn):
-            return column.numbers.astype(np.float64, copy=False)
+            return column.numbers
         codes = [*(self._code(name, value) for value in column.values), _MISSING]
         return np.array(codes, dtype=np.min_scalar_type(max(codes))).take(column.codes)
 

@@ -39,13 +39,12 @@ def cell_place(dialect: Dialect, feature: Feature, column: str, places: Mapping[
     `places` gives each key's usual spelling, which is looked for first, since trim() is slow.
     A missing cell has the key "".
     """
-    text = dialect.as_text.format(x=_COLUMN)
-    key = _text_key(dialect, feature, places, blanks=feature.exact and "" in places)
+    key = _text_key(dialect, feature, places, blanks=False)
     searches = [(list(places), f"coalesce({key}, '')" if "" in places else key)]
     # The text of a number is not always its key, so it must not be taken at face value.
     like_number = (s.endswith(".0") or s.lower() == "nan" for s in places.values())
-    if searches[0][1] != text and feature.padded_code is None and not any(like_number):
-        searches.insert(0, (list(places.values()), text))
+    if feature.padded_code is None and not any(like_number):
+        searches.insert(0, (list(places.values()), dialect.as_text.format(x=_COLUMN)))
     found = (
         f"list_position([{', '.join(map(dialect.literal, listed))}], {cell}),"
         for listed, cell in searches
