@@ -10,8 +10,8 @@ from id3gen import limits, progress
 from id3gen.audit.examples import Example, Examples
 from id3gen.audit.joint import Joint, SpellingAxis
 from id3gen.rules.ruletext import describe
-from id3gen.rules.search import Effort, Neighbours, Region, RuleIndex, contains
-from id3gen.rules.space import Box, Undecided, intersect
+from id3gen.rules.search import Effort, Neighbours, Region, RuleIndex, Undecided, contains
+from id3gen.rules.space import Box, intersect
 from id3gen.rules.values import Condition, Rule
 
 _MOST_SPELT_OUT = 6  # rules; more exceptions than these go by their ids

@@ -10,8 +10,8 @@ from id3gen.audit.wording import name_rule, series
 from id3gen.errors import counted
 from id3gen.layout import printable
 from id3gen.rules.ruletext import describe, show_value
-from id3gen.rules.search import Effort, Neighbours, RuleIndex, contains
-from id3gen.rules.space import Box, Space, Undecided, intersect
+from id3gen.rules.search import Effort, Neighbours, RuleIndex, Undecided, contains
+from id3gen.rules.space import Box, Space, intersect
 from id3gen.rules.values import Rule, RuleSet
 
 _MOST_OVERLAPS = 20  # named for one rule

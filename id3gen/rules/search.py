@@ -12,7 +12,7 @@ from functools import cached_property
 from id3gen import limits
 from id3gen.errors import InputError
 from id3gen.rules.axes import MISSING, atoms, lowest, mask_of
-from id3gen.rules.space import Box, Space, Undecided, overlaps
+from id3gen.rules.space import Box, Space, overlaps
 
 _ONE_INDEX = 4096  # rules; a longer list gets a small index for each question
 _CROWD = 32  # neighbours
@@ -21,6 +21,10 @@ _MOST_UNDECIDED = 100  # questions; after these, the rest are not tried
 _MOST_PRUNED = 64  # rules in a cover that is worth making minimal
 _REMEMBERED = 100_000  # masks
 _EXAMPLE_STEPS = 4_000
+
+
+class Undecided(Exception):
+    """A search used up its effort. Covering is NP-hard, so some lists have no quick answer."""
 
 
 class Effort:

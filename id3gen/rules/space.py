@@ -13,10 +13,6 @@ from id3gen.rules.values import Condition, RuleSet, Value
 Box = dict[str, int]
 
 
-class Undecided(Exception):
-    """A search used up its effort. Covering is NP-hard, so some lists have no quick answer."""
-
-
 class Space:
     def __init__(self, ruleset: RuleSet) -> None:
         self.axes: dict[str, Axis] = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from id3gen.codegen.lowering import Block
-from id3gen.rules.search import Effort, Neighbours
-from id3gen.rules.space import Box, Space, Undecided, intersect, overlaps
+from id3gen.rules.search import Effort, Neighbours, Undecided
+from id3gen.rules.space import Box, Space, intersect, overlaps
 from id3gen.verify.probe_cells import telling_atoms
 
 _EFFORT = 0.5  # of an audit's; counted in steps, so that the probes are the same on any machine
