@@ -24,9 +24,10 @@ MAX_DEPTH = 40  # CPython allows 98 levels of indentation
 _LINE = 88
 _FORMULA_PATTERN = f"(?s)(?!{cells.NUMBER_PATTERN}\\Z)[-+=@\\t\\r].*[^\\W_]"
 _MOST_SEEN_VALUES = 100
+_MOST_WRITTEN_TWICE = 5_000  # rules
 # Names that the template has taken, in either letter case, and those that linters refuse.
 _TAKEN = {"row", "math", "csv", "re", "sys", "date", "fold", "rules", "columns", "l", "o", "i"}
-_TAKEN |= {"named", "spellings", "number_form", "date_form", "formula", "isnan"}
+_TAKEN |= {"spellings", "number_form", "date_form", "formula", "isnan"}
 _READY_TYPES = {"number": "float", "boolean": "bool"}  # cells of these types need no reading
 
 
@@ -53,6 +54,7 @@ def to_python(ruleset: RuleSet) -> str:
             capitals=literal("".join(table)),
             smalls=literal("".join(table.values())),
             body=body,
+            label_results=_label_results(ruleset),
             has_padded_codes=any(feature.padded_code for feature in ruleset.tested),
             uses_isnan=backend.uses_isnan,
             formula_pattern=literal(_FORMULA_PATTERN),
@@ -90,6 +92,17 @@ def _wrapped(opening: str, items: Iterable[str], closing: str, indent: int = 0) 
     return f"{opening}\n    {lines},\n{closing}"
 
 
+def _label_results(ruleset: RuleSet) -> list[str]:
+    """`predict` has branches of its own, since a call to `_decide` would add a tenth to its time.
+
+    In a very long list they would instead add seconds to the module's first import.
+    """
+    return [
+        f"{literal(rule.then)}  # {rule.id if rule.id.isalnum() else literal(rule.id)}"
+        for rule in (ruleset.rules if len(ruleset.rules) <= _MOST_WRITTEN_TWICE else ())
+    ]
+
+
 def _evidence(rule: Rule) -> tuple[str, str, str, str]:
     counts = rule.counts if rule.confidence is not None else {}
     entries = (f"{literal(label)}: {cells.spell(count)}" for label, count in counts.items())
@@ -125,7 +138,7 @@ class _Branch:
 @dataclass(frozen=True, slots=True)
 class _Body:
     branches: list[_Branch]
-    result: str
+    rule: int  # the position of the one that decides if no branch is taken
 
 
 class _Backend:
@@ -156,8 +169,7 @@ class _Backend:
 
     def body(self, block: Block | int, known: frozenset[str], indent: int) -> _Body:
         if isinstance(block, int):
-            rule = self.ruleset.rules[block]
-            return _Body([], f"{literal(rule.id)} if named else {literal(rule.then)}")
+            return _Body([], block)
         branches = []
         for arm in block.arms:
             unread = [test.feature for test in arm.tests if test.feature not in known]
@@ -166,7 +178,7 @@ class _Backend:
             branches.append(
                 _Branch(list(map(self._read, unread)), self._all(arm.tests, indent), inner)
             )
-        return _Body(branches, self.body(block.otherwise, known, indent).result)
+        return _Body(branches, block.otherwise)
 
     def _read(self, name: str) -> str:
         """A cell that is ready to compare costs one check; only the others cost a call."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
-from id3gen.rules.cells import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
+from id3gen.rules.cells import FALSE_WORDS, MISSING_WORDS, NUMBER_PATTERN, TRUE_WORDS
 from id3gen.rules.spelling import capitals
 from id3gen.rules.values import Feature
 from id3gen.sql.dialects import Dialect
@@ -63,7 +63,7 @@ def _text_key(dialect: Dialect, feature: Feature, keys: Collection[str], blanks:
         fail = dialect.fill(dialect.fail, _COLUMN, message=message, type=dialect.number_type)
         is_number = f"{dialect.holds_numbers.format(x=_COLUMN)} AND {_COLUMN} IS NOT NULL"
         key = _case("", [(is_number, dialect.as_text.format(x=fail))], key)
-    elif any(re.fullmatch("-?[0-9]+", each) for each in keys):
+    elif any(re.fullmatch(f"(?i){NUMBER_PATTERN}|nan", each) for each in keys):
         # Codes with gaps often arrive in a float column, where 1.0 is the category "1".
         number = f"{dialect.holds_numbers.format(x=_COLUMN)} AND"
         whole = f"{number} substr({text}, length({text}) - 1) = '.0'"

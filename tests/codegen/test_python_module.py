@@ -1,6 +1,7 @@
 """The generated module as a thing that people ship: linted, typed, portable, and a script."""
 
 import glob
+import inspect
 import os
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 import id3gen
 from id3gen.codegen.python import to_python
 from tests.agreement import imported
-from tests.random_rules import random_ruleset
+from tests.random_rules import random_rows, random_ruleset
 from tests.support import EXAMPLES, run
 from tests.trees import balanced_tree
 
@@ -123,3 +124,13 @@ def test_a_word_or_an_absent_column_raises(penguins):
             predict({"other": 1})
     with pytest.raises(id3gen.InputError, match='row 2 has no "island"'):
         model.predict([row, {name: None for name in row if name != "island"}])
+
+
+@pytest.mark.parametrize("rules", [3, 5_001])
+def test_predict_is_a_plain_function_of_one_row(rules):
+    """Frameworks read a function's name and parameters, as DuckDB does to call it from SQL."""
+    ruleset = balanced_tree(rules)
+    predict = imported(ruleset).predict
+    assert (predict.__name__, list(inspect.signature(predict).parameters)) == ("predict", ["row"])
+    rows = random_rows(ruleset, 0, 50)
+    assert list(map(predict, rows)) == id3gen.Model(ruleset).predict(rows).tolist()

@@ -181,8 +181,16 @@ def test_a_column_named_like_a_test(answers):
     assert labels_of(answers(model, rows)) == ["b", "a", "b", "b"]
 
 
-def test_a_float_column_is_not_matched_by_its_printed_form(engine):
-    model = written("x: {type: text, values: ['1', '1.0']}", "x: '1.0'", "x: '1'")
+@pytest.mark.parametrize("name", ["cell.home", "cell.home = rent"])
+def test_a_column_named_like_one_of_ours_is_not_read(engine, name):
+    table = engine.create({"home": "TEXT", name: "INTEGER"}, [["own", 1]])
+    query = written("home: {type: text}", "home: rent").to_sql(engine.dialect.name, table=table)
+    assert [row[:3] for row in engine.query(query)[1]] == [("own", 1, "b")]
+
+
+@pytest.mark.parametrize("second", ["'1'", "{not: [other]}"])
+def test_a_float_column_is_not_matched_by_its_printed_form(engine, second):
+    model = written("x: {type: text}", "x: '1.0'", f"x: {second}")
     table = engine.create({"x": engine.dialect.number_type}, [[1.0]])
     [row] = engine.query(model.to_sql(engine.dialect.name, table=table))[1]
     assert row[-2] == model.rules[model.decide([{"x": 1.0}])[0]].id == "R2"

@@ -155,7 +155,14 @@ class InProcess(PythonRunner):
         ]
 
 
-@pytest.mark.parametrize("target", ["python", "sql"])
+SPANS = {
+    "python labels": ("def predict(", "def predict_many"),
+    "python rules": ("def _decide", "# Each rule's"),
+    "sql": ("  SELECT CASE", "FROM cell"),
+}
+
+
+@pytest.mark.parametrize("target", SPANS)
 @pytest.mark.parametrize(
     "rules", [TREE, *map(overlapping, (0, 1, 2, 6, 17))], ids=["tree", *"12345"]
 )
@@ -167,17 +174,17 @@ def test_probes_catch_every_change_of_behaviour(rules, target):
     expected = verifier.oracle.decide(grid)
     caught = set()
     with embedded(SQLITE) as database:
-        if target == "python":
-            text, span = to_python(ruleset), ("def _decide", "predict: ")
+        if target != "sql":
+            text = to_python(ruleset)
             runner = partial(InProcess, labels=ruleset.target.labels)
         else:
-            text, span = to_sql(ruleset, SqlOptions()), ("  SELECT CASE", "FROM cell")
+            text = to_sql(ruleset, SqlOptions())
 
             def runner(text):
                 return SqlRunner(text, ruleset, database)
 
         assert verifier.check(runner(text)).ok
-        for kind, mutant in mutants(text, *span):
+        for kind, mutant in mutants(text, *SPANS[target]):
             if not verifier.check(runner(mutant)).ok:
                 caught.add(kind)
                 continue
@@ -187,7 +194,9 @@ def test_probes_catch_every_change_of_behaviour(rules, target):
             )
             changed = set(mutant.splitlines()) - set(text.splitlines())
             assert on_grid.ok, f"missed a change of {kind}: {changed} {on_grid.examples[0]}"
-    assert caught >= set(_SWAPS) | ({"branch order"} if rules is not TREE else set())
+    # One function holds no labels; in the other, a list may give one label on both sides of a cut.
+    kinds = set(_SWAPS) - {{"python rules": "label", "python labels": "threshold"}.get(target)}
+    assert caught >= kinds | ({"branch order"} if rules is not TREE else set())
 
 
 def test_a_mismatch_shows_the_row_both_answers_and_the_rule():
