@@ -16,7 +16,7 @@ import pandas as pd
 import id3gen
 from benchmarks.measuring import command, describe_machine, duration, heading, row
 from benchmarks.workloads import as_frame, planted
-from tests.trees import balanced_tree, chain, overlapping_list
+from tests.trees import balanced_tree, chain, overlapping_list, wide_list
 
 
 def _noisy(labels, rng):
@@ -96,6 +96,7 @@ SHAPES = {
     "tree": ("a tree of 50,000 rules", partial(rule_commands, balanced_tree), 5_000, 50_000),
     # A chain's conditions grow with the square of its depth.
     "chain": ("a chain 632 deep", partial(rule_commands, chain), 200, 632),
+    "wide": ("rules on 1,990 columns", partial(rule_commands, wide_list), 199, 1_990),
     "overlap": (
         "10,000 overlapping rules",
         partial(rule_commands, overlapping_list),
