@@ -130,8 +130,12 @@ def _sqlite(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]
 
 
 def _duckdb(dialect: Dialect, feature: Feature, text: str, keys: Collection[str]) -> str:
-    """Only plain functions: on dictionary-coded storage those run once for each distinct cell."""
-    return _lowered(dialect, text, keys) or _translated(dialect, text, capitals(keys))
+    """On dictionary-coded storage lower() runs once for each distinct cell; translate() is slow."""
+    if lowered := _lowered(dialect, text, keys):
+        return lowered
+    whole = dialect.as_text.format(x=_COLUMN)
+    is_ascii = f"strlen({whole}) = length({whole})"
+    return _case("", [(is_ascii, f"lower({text})")], _translated(dialect, text, capitals(keys)))
 
 
 def _lowered(dialect: Dialect, text: str, keys: Collection[str]) -> str | None:
