@@ -57,3 +57,8 @@ def filled(items: Iterable[str], width: int) -> list[str]:
             lines.append("")
         lines[-1] += f"{item}, "
     return [*(line[:-1] for line in lines[:-1]), lines[-1][:-2]]
+
+
+def sql_string(text: str) -> str:
+    """The standard literal. `Dialect.literal` also escapes what a driver might act on."""
+    return "'" + text.replace("'", "''") + "'"

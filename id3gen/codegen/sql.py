@@ -151,9 +151,9 @@ class _Writer:
         if is_query:
             return "layer" if self.dialect is DUCKDB else self.dialect.binding
         brief = all(len(key) - len(name) < 35 for name, key in self.keys.items())
-        if self.dialect.binding == "subquery":  # in a long list, a row meets each cell many times
+        if brief and self.dialect.binding == "subquery":  # a long list reads each cell many times
             tried = list(_arms_tried(self.builder.block))
-            brief &= sum(tried) / len(tried) <= _REREADS * len(self.keys)
+            brief = sum(tried) / len(tried) <= _REREADS * len(self.keys)
         return "inline" if brief or self.dialect.binding == "json_table" else self.dialect.binding
 
     def _bound_name(self, feature: Feature) -> str:

@@ -52,7 +52,7 @@ class Counter:
     ) -> None:
         kind = self._codes.dtype
 
-        def block_from(start: int) -> Bins:
+        def fill_block(start: int) -> None:
             rows = slice(start, start + _BLOCK)
             own_labels = labels[rows].astype(kind)
             block = np.zeros((len(groups), len(own_labels)), dtype=kind)
@@ -63,13 +63,9 @@ class Counter:
                 codes *= self._width
                 codes += first
             block += own_labels
-            return np.ascontiguousarray(block.T)
+            self._codes[rows] = block.T
 
-        starts = range(0, len(labels), _BLOCK)
-        for start, block in zip(
-            starts, in_threads(block_from, starts, rows=len(labels)), strict=True
-        ):
-            self._codes[start : start + _BLOCK] = block
+        list(in_threads(fill_block, range(0, len(labels), _BLOCK), rows=len(labels)))
 
     def tally(self, nodes: Sequence[Node], rows: Mapping[Node, Rows]) -> Iterator[Tally]:
         """`rows` holds the rows of these nodes and of their siblings."""

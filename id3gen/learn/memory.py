@@ -87,6 +87,7 @@ class MemorySource:
 
     def tally(self, grid: Grid, nodes: Sequence[Node]) -> Iterator[Tally]:
         if grid not in self._counters:
+            # `_numbers` is made here, so that the threads do not each make it.
             bins = self._each(partial(self._bins_of, self._numbers), grid.axes)
             width = len(self.target.labels)
             self._counters[grid] = Counter(grid, bins, self._labels, width, self._units)

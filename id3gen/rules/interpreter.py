@@ -176,11 +176,9 @@ def _hull(one: Condition, other: Condition, or_missing: bool) -> Between | None:
         return None
     low = None if one.low is None or other.low is None else min(one.low, other.low)
     high = None if one.high is None or other.high is None else max(one.high, other.high)
-    return (
-        None
-        if low is None and high is None
-        else Between(one.feature, low, high, True, True, or_missing)
-    )
+    if low is None and high is None:
+        return None
+    return Between(one.feature, low, high, True, True, or_missing)
 
 
 def _of_rows(cells: NDArray[Any], rows: Rows) -> NDArray[Any]:

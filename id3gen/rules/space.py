@@ -45,7 +45,7 @@ class Space:
         levels = [self.boxes]
         while len(below := levels[-1]) > 1:
             pairs = zip(below[::2], [*below[1::2], below[-1]], strict=False)
-            levels.append([_round(one, other) for one, other in pairs])
+            levels.append([_enclosing(one, other) for one, other in pairs])
         return levels
 
     def subtract(self, box: Box, other: Box) -> list[Box]:
@@ -72,7 +72,7 @@ class Space:
         }
 
 
-def _round(one: Box, other: Box) -> Box:
+def _enclosing(one: Box, other: Box) -> Box:
     """A box that holds both. Masks can be wide, so an equal one is shared, not made again."""
     pairs = ((name, mask, other[name]) for name, mask in one.items() if name in other)
     return {name: mask if mask == its else mask | its for name, mask, its in pairs}

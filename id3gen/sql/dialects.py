@@ -10,6 +10,7 @@ from datetime import date
 from typing import Literal
 
 from id3gen.errors import InputError, quoted, suggest
+from id3gen.layout import sql_string
 from id3gen.rules.cells import DATE_PATTERN, NUMBER_PATTERN
 from id3gen.rules.values import Label, Value
 from id3gen.sql import literals
@@ -90,7 +91,7 @@ class Dialect:
             return self.date_literal.format(value)
         if "\0" in value:
             raise InputError(f"SQL cannot hold the NUL character in {quoted(value)}. Remove it.")
-        return self.escape(value) if self.needs_escape(value) else literals.plain(value)
+        return self.escape(value) if self.needs_escape(value) else sql_string(value)
 
 
 _PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+'

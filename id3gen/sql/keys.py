@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
+from id3gen.layout import sql_string
 from id3gen.rules.cells import FALSE_WORDS, MISSING_WORDS, NUMBER_PATTERN, TRUE_WORDS
 from id3gen.rules.spelling import capitals
 from id3gen.rules.values import Feature
 from id3gen.sql.dialects import Dialect
-from id3gen.sql.literals import comment, plain
+from id3gen.sql.literals import comment
 
 _COLUMN = "\0"
 
@@ -93,7 +94,7 @@ def _typed_key(dialect: Dialect, feature: Feature) -> str:
 
 
 def _listed(words: Iterable[str]) -> str:
-    return f"({', '.join(map(plain, words))})"
+    return f"({', '.join(map(sql_string, words))})"
 
 
 def _case(subject: str, arms: Iterable[tuple[str, str]], otherwise: str | None = None) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from itertools import groupby
 
+from id3gen.layout import sql_string
 from id3gen.rules.cells import spell
 
 _SPECIAL = frozenset("\\%${}:?;#")
@@ -15,10 +16,6 @@ _SPECIAL = frozenset("\\%${}:?;#")
 
 def is_special(character: str) -> bool:
     return character in _SPECIAL or not character.isprintable()
-
-
-def plain(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def concatenated(function: str) -> Callable[[str], str]:
@@ -30,7 +27,7 @@ def concatenated(function: str) -> Callable[[str], str]:
             if special:
                 pieces += (f"{function}({ord(character)})" for character in run)
             else:
-                pieces.append(plain("".join(run)))
+                pieces.append(sql_string("".join(run)))
         while len(pieces) > 50:  # a long chain would pass the limit on expression depth
             pieces = [f"({' || '.join(pieces[at : at + 50])})" for at in range(0, len(pieces), 50)]
         return f"({' || '.join(pieces)})"
@@ -59,7 +56,7 @@ def spark_escaped(text: str) -> str:
 def mysql_escaped(text: str) -> str:
     """Hex is the same in both backslash modes, and on a connection in any character set."""
     if text.isascii() and not any(map(is_special, text)):
-        return f"_utf8mb4{plain(text)}"
+        return f"_utf8mb4{sql_string(text)}"
     return f"_utf8mb4 X'{text.encode().hex()}'"
 
 

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3gen import limits, progress
+from id3gen.layout import sql_string
 from id3gen.rules.cells import NUMBER_PATTERN
 from id3gen.tables.coding import Coded, RawColumn
 from id3gen.tables.delimited import open_delimited
-from id3gen.tables.embedded import connect, csv_scan, fetch_with_codes, literal, reporting
+from id3gen.tables.embedded import connect, csv_scan, fetch_with_codes, reporting
 from id3gen.tables.grid import Grid
 from id3gen.tables.header import is_total_word
 from id3gen.tables.packed import LONGEST_NUMBER, MISSING_SPELLINGS, NumberForm
@@ -46,7 +47,7 @@ def read_in_bulk(path: str, grid: Grid) -> Table | None:
     forms = {at: form for at, form in enumerate(grid.number_forms) if form is not None}
     texts = {at: f"c{at}" for at in range(grid.width) if at not in forms}
     settings = (
-        f"delim = {literal(grid.separator or ',')}, skip = {lines[0] - 1}, buffer_size = {2**22}"
+        f"delim = {sql_string(grid.separator or ',')}, skip = {lines[0] - 1}, buffer_size = {2**22}"
     )
     scan = csv_scan(path, {f"c{at}": "VARCHAR" for at in range(grid.width)}, settings)
     with reporting(f"{path} cannot be read"), connect() as connection:
@@ -67,7 +68,7 @@ def read_in_bulk(path: str, grid: Grid) -> Table | None:
 
 def _number(column: str, form: NumberForm) -> str:
     """The cell's number. Any other word fails the query."""
-    missing = ", ".join(map(literal, MISSING_SPELLINGS))
+    missing = ", ".join(map(sql_string, MISSING_SPELLINGS))
     return (
         f"CASE WHEN regexp_full_match({column}, '{_PATTERNS[form or 'whole']}') "
         f"THEN CAST({column} AS DOUBLE) "

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from id3gen.rules.cells import from_number
 from id3gen.rules.columns import NumberColumn, Rows
+from id3gen.tables.identifiers import GLANCE
 
 Codes = NDArray[np.signedinteger[Any]]
 _EPOCH = date(1970, 1, 1).toordinal()
 _DENSE_RANGE = 2**16
-_GLANCE = 4096
 _EXACT_INTEGERS = 2**53
 
 
@@ -153,9 +153,9 @@ def as_coded(column: RawColumn) -> Coded:
 
 def distinct_numbers(numbers: NDArray[Any]) -> list[float]:
     """The numbers that occur, in order."""
-    if numbers.dtype.kind in "iu" and len(numbers) > _GLANCE:
+    if numbers.dtype.kind in "iu" and len(numbers) > GLANCE:
         # Codes mostly fill a short range, and show all of it in their first rows.
-        first, whole = np.unique(numbers[:_GLANCE]).tolist(), np.ascontiguousarray(numbers)
+        first, whole = np.unique(numbers[:GLANCE]).tolist(), np.ascontiguousarray(numbers)
         if len(first) > int(whole.max()) - int(whole.min()) and _fit_floats(np.array(first)):
             return list(map(float, first))
     if (dense := _dense(numbers)) is not None:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3gen.errors import InputError
+from id3gen.layout import sql_string
 from id3gen.tables.coding import Coded, as_coded, code_type, from_array
 
 Connection = duckdb.DuckDBPyConnection
@@ -30,13 +31,9 @@ def connect(place: str = ":memory:") -> Connection:
     return connection
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 def file_literal(path: str | os.PathLike[str]) -> str:
     """A path that DuckDB takes neither for a pattern, as t[1].csv, nor for an address."""
-    return literal(glob.escape(os.path.abspath(path)))
+    return sql_string(glob.escape(os.path.abspath(path)))
 
 
 def parquet_scan(path: str) -> str:
@@ -45,7 +42,7 @@ def parquet_scan(path: str) -> str:
 
 
 def csv_scan(path: str | os.PathLike[str], types: Mapping[str, str], settings: str = "") -> str:
-    columns = ", ".join(f"{name}: {literal(kind)}" for name, kind in types.items())
+    columns = ", ".join(f"{name}: {sql_string(kind)}" for name, kind in types.items())
     return (
         f"read_csv({file_literal(path)}, columns = {{{columns}}}, auto_detect = false, "
         "header = false, quote = '\"', escape = '\"', strict_mode = true, null_padding = false, "

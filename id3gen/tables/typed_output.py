@@ -11,10 +11,11 @@ import numpy as np
 
 from id3gen import progress
 from id3gen.errors import InputError, quoted
+from id3gen.layout import sql_string
 from id3gen.rules.columns import Rows
 from id3gen.rules.values import RuleSet
 from id3gen.tables.csv_output import CsvWriter
-from id3gen.tables.embedded import connect, csv_scan, literal, reporting
+from id3gen.tables.embedded import connect, csv_scan, reporting
 from id3gen.tables.parquet import ParquetFile
 from id3gen.tables.table import Table
 
@@ -60,7 +61,7 @@ def write_typed(
             connection.execute(f"SET VARIABLE {name} = ({listed})")
         form = "FORMAT parquet" if kind == "parquet" else "FORMAT json, COMPRESSION 'none'"
         connection.execute(
-            f"COPY (SELECT {selected} FROM {source}) TO {literal(str(destination.absolute()))} "
+            f"COPY (SELECT {selected} FROM {source}) TO {sql_string(str(destination.absolute()))} "
             f"({form}, USE_TMP_FILE false)"
         )
 

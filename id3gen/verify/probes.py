@@ -54,7 +54,7 @@ def make_probes(oracle: Oracle) -> Probes:
     bases = rows.base_rows()
     pivots = _pivots(oracle, rows, bases)
     _respell(space, rows, witnesses)
-    matrix = np.concatenate([bases, rows.varied(bases, rows.changes())])
+    matrix = np.concatenate([bases, _varied(bases, rows.changes())])
     typed = rows.sample(matrix).joined(_combinations(rows))
     samples = [typed, _spelled_out(ruleset, rows, pivots)]
     unreadable = (_all_text(ruleset, [{**row, name: _BAD_CELL}]) for name, row in pivots.items())
@@ -110,15 +110,16 @@ class _Rows:
     def base_rows(self) -> Rows:
         return np.array(list(self.bases), dtype=np.intp).reshape(len(self.bases), len(self.place))
 
-    def varied(self, bases: Rows, changes: Rows) -> Rows:
-        base, place, code = changes.T
-        rows: Rows = bases[base]
-        rows[np.arange(len(base)), place] = code
-        return rows
-
     def sample(self, matrix: Rows) -> Sample:
         cells = {name: list(self.pools[at]) for name, at in self.place.items()}
         return Sample(cells, {name: matrix[:, at] for name, at in self.place.items()}, len(matrix))
+
+
+def _varied(bases: Rows, changes: Rows) -> Rows:
+    base, place, code = changes.T
+    rows: Rows = bases[base]
+    rows[np.arange(len(base)), place] = code
+    return rows
 
 
 def _witnesses(oracle: Oracle, space: Space, rows: _Rows, is_short: bool) -> dict[int, int]:
@@ -128,13 +129,18 @@ def _witnesses(oracle: Oracle, space: Space, rows: _Rows, is_short: bool) -> dic
     """
     missing = dict.fromkeys(space.axes, MISSING)
     unseen = missing | dict.fromkeys(oracle.ruleset.categories, TextAxis.OTHER)
-    witnesses: dict[int, int] = {}
-    taken = [position for position, box in enumerate(space.boxes) if all(box.values())]
-    for untested in ({},) if is_short else ({}, unseen, missing):
-        tried = {at: rows.add(untested | space.boxes[at]) for at in taken}
+
+    def missed(tried: dict[int, int]) -> list[int]:
         decided = oracle.decide(rows.sample(rows.base_rows()[list(tried.values())])).tolist()
-        taken = [at for at, deciding in zip(tried, decided, strict=True) if deciding != at]
-        witnesses |= {at: tried[at] for at in tried.keys() - taken} if untested else tried
+        return [at for at, deciding in zip(tried, decided, strict=True) if deciding != at]
+
+    witnesses = {at: rows.add(box) for at, box in enumerate(space.boxes) if all(box.values())}
+    taken = missed(witnesses)
+    for untested in (unseen, missing):
+        if taken and not is_short:
+            tried = {at: rows.add(untested | space.boxes[at]) for at in taken}
+            taken = missed(tried)
+            witnesses |= {at: tried[at] for at in tried.keys() - taken}
     witnesses.update((position, rows.add(box)) for position, box in searched(space, taken))
     return witnesses
 
@@ -163,16 +169,16 @@ def _vary_tests(space: Space, rows: _Rows, witnesses: dict[int, int], is_short: 
 def _pivots(oracle: Oracle, rows: _Rows, bases: Rows) -> dict[str, dict[str, object]]:
     """For each feature that is not text, a row whose answer turns on its cell."""
     features, changes = oracle.ruleset.tested, rows.changes()
+    changes = changes[np.array([f.type != "text" for f in features], bool)[changes[:, 1]]]
     changes = changes[np.argsort(changes[:, 1], kind="stable")]
     ranks = np.arange(len(changes)) - np.searchsorted(changes[:, 1], changes[:, 1])
     changes = changes[ranks < _PIVOT_TRIES]
-    before, after = rows.sample(bases[changes[:, 0]]), rows.sample(rows.varied(bases, changes))
+    before, after = rows.sample(bases[changes[:, 0]]), rows.sample(_varied(bases, changes))
     turning = np.flatnonzero(oracle.decide(before) != oracle.decide(after))
     places, firsts = np.unique(changes[turning, 1], return_index=True)
     by_type: dict[str, list[tuple[str, int]]] = {}
     for place, first in zip(places.tolist(), firsts.tolist(), strict=True):
-        if (feature := features[place]).type != "text":
-            by_type.setdefault(feature.type, []).append((feature.name, turning[first]))
+        by_type.setdefault(features[place].type, []).append((features[place].name, turning[first]))
     # Features of one type are read by the same code, so of very many, the first few will do.
     most = max(_PIVOT_CELLS // max(len(features), 1), 1)
     return {name: before.row(row) for found in by_type.values() for name, row in found[:most]}

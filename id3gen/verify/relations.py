@@ -9,11 +9,11 @@ from datetime import date
 
 import numpy as np
 
+from id3gen.layout import sql_string
 from id3gen.rules.values import FeatureType, RuleSet
 from id3gen.sql.connecting import embedded
 from id3gen.sql.database import Database
 from id3gen.sql.dialects import DUCKDB, MYSQL, POSTGRES, SQLITE, Dialect
-from id3gen.sql.literals import plain
 from id3gen.verify.samples import Sample
 
 ROW_NUMBER = "id3gen_row"
@@ -92,8 +92,8 @@ def _from_json(dialect: Dialect, records: list[str], types: list[str]) -> str:
     """`records` are ASCII."""
     declared = ", ".join(f"c{at} {kind}" for at, kind in enumerate(types))
     if dialect is DUCKDB:
-        structure = plain(json.dumps({f"c{at}": kind for at, kind in enumerate(types)}))
-        lines = plain("\n".join(records))
+        structure = sql_string(json.dumps({f"c{at}": kind for at, kind in enumerate(types)}))
+        lines = sql_string("\n".join(records))
         parsed = f"SELECT from_json(unnest(string_split({lines}, chr(10))), {structure}) AS record"
         return f"(SELECT unnest(record) FROM ({parsed}))"
     in_hex = f"[{','.join(records)}]".encode().hex()

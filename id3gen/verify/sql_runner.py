@@ -122,16 +122,13 @@ class SqlRunner:
         """An expression gives only labels. This copy gives the id that stands beside each."""
         dialect = self.database.dialect
         rules, text = self.ruleset.rules, self.text
-        literals = result_literals(dialect, [comment(rule.id) for rule in rules])
+        ids = result_literals(dialect, [comment(rule.id) for rule in rules])
         if listed := _LABEL_LIST.search(text):
             text, results = text[listed.end() :].removesuffix("]"), "[0-9]+"
-            ids = {outcome_comment(rule): literals[comment(rule.id)] for rule in rules}
+            ids = {outcome_comment(rule): ids[comment(rule.id)] for rule in rules}
         else:
             labels = result_literals(dialect, self.ruleset.target.labels).values()
-            results, ids = (
-                "|".join(map(re.escape, labels)),
-                {str(k): v for k, v in literals.items()},
-            )
+            results = "|".join(map(re.escape, labels))
         result = re.compile(f"(?:THEN|ELSE) ({results})  -- (?=(.*?)\r?$)")
 
         def renamed(line: str) -> str:

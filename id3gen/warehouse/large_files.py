@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from id3gen.errors import InputError
+from id3gen.layout import sql_string
 from id3gen.rules.columns import TextColumn
 from id3gen.rules.values import Feature
 from id3gen.sql.database import Database
 from id3gen.tables import ReadOptions
 from id3gen.tables.coding import as_coded
 from id3gen.tables.column_types import infer_type
-from id3gen.tables.embedded import literal, parquet_scan, reporting
+from id3gen.tables.embedded import parquet_scan, reporting
 from id3gen.tables.formats import format_of, stream_file
 from id3gen.tables.roles import Roles
 from id3gen.tables.scoring import columns_for
@@ -41,12 +42,12 @@ def attach(
     """Make the file the table TABLE of an empty database. Returns the reader's notes."""
     run = database.connection.execute
     with reporting(f"{path} cannot be read"):
-        run(f"SET memory_limit = '{_MEMORY}'; SET temp_directory = {literal(str(scratch))}")
+        run(f"SET memory_limit = '{_MEMORY}'; SET temp_directory = {sql_string(str(scratch))}")
         run("SET preserve_insertion_order = false; SET enable_external_file_cache = false")
         if format_of(path) == "parquet":
             run(f"CREATE VIEW {TABLE} AS FROM {parquet_scan(path)}")
             return []
-        run(f"ATTACH {literal(str(scratch / 'rows.duckdb'))} AS scratch; USE scratch")
+        run(f"ATTACH {sql_string(str(scratch / 'rows.duckdb'))} AS scratch; USE scratch")
         return _copy(database, path, options, roles)
 
 

@@ -144,7 +144,7 @@ class DatabaseSource:
         )
         axis_of, numbers = np.asarray(k, np.int64), np.asarray(x, np.float64)
         bins = np.zeros(len(axis_of), np.int64)
-        by_axis = axis_of.astype(np.uint8).argsort(kind="stable")
+        by_axis = axis_of.astype(np.min_scalar_type(len(axes))).argsort(kind="stable")
         stops = np.bincount(axis_of, minlength=len(axes)).cumsum()
         for axis, own in zip(axes, np.split(by_axis, stops[:-1]), strict=True):
             if axis.feature.type == "text":

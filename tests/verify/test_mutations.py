@@ -195,7 +195,9 @@ def test_probes_catch_every_change_of_behaviour(rules, target):
             changed = set(mutant.splitlines()) - set(text.splitlines())
             assert on_grid.ok, f"missed a change of {kind}: {changed} {on_grid.examples[0]}"
     # One function holds no labels; in the other, a list may give one label on both sides of a cut.
-    kinds = set(_SWAPS) - {{"python rules": "label", "python labels": "threshold"}.get(target)}
+    kinds = set(_SWAPS) - ({"label"} if target == "python rules" else set())
+    if target == "python labels" and rules is not TREE:
+        kinds.remove("threshold")
     assert caught >= kinds | ({"branch order"} if rules is not TREE else set())
 
 
