@@ -17,6 +17,7 @@ from id3gen.learn.counts.source import (
     BinAxis,
     BinGrid,
     Decided,
+    Fan,
     Slices,
     Tally,
     Totals,
@@ -133,6 +134,19 @@ class DatabaseSource:
                 raise table_changed()
             records[:, 0] += first
             yield Tally.of(grid, records)
+
+    def cross(self, grid: BinGrid, fans: Sequence[Fan]) -> list[Ints]:
+        branches = [
+            Node({0: units}, 0, 0, 0, fan.node, grid.axes[fan.axis].condition(fan.branch == at))
+            if fan.branch.any()
+            else fan.node
+            for fan in fans
+            for at, units in enumerate(fan.units)
+        ]
+        counts = np.zeros((len(branches), len(self.target.labels), grid.sizes.sum()), np.int64)
+        for tally in self.tally(grid, branches):
+            counts[tally.node, tally.label, tally.slot] = tally.weight
+        return np.split(counts, np.cumsum([len(fan.units) for fan in fans], dtype=int))[:-1]
 
     def _tally(self, paths: Paths, grid: BinGrid, start: int, binning: bool) -> Ints:
         """Sorted records of (node, axis, bin, label, weight), for the axes from `start`."""

@@ -6,6 +6,7 @@ import random
 from datetime import date, timedelta
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -314,10 +315,19 @@ def test_fetched_rows_that_have_changed_are_refused(start_engine, room, after_pr
 
 
 @pytest.mark.parametrize("rows", [0, 12_000])
-def test_looking_ahead_gives_the_same_rules(room, rows):
-    table = table_of(Family(depth=3, values=(2, 5), columns=6, numbers=2), 60_000)
-    frame = pd.DataFrame(table.x, columns=list("abcdef")).assign(y=table.y)
-    options = {"method": "pruned", "categorical": list("cdef")}
+@pytest.mark.parametrize("is_awkward", [False, True], ids=["plain", "gaps, dates and weights"])
+def test_looking_ahead_gives_the_same_rules(room, rows, is_awkward):
+    table = table_of(Family(depth=4, values=(2, 4), columns=7, numbers=3), 60_000)
+    frame = pd.DataFrame(table.x, columns=list("abcdefg"))
+    options = {"method": "pruned", "categorical": list("defg")}
+    if is_awkward:
+        rng = np.random.default_rng(0)
+        frame["a"] = pd.Timestamp("2020-01-01") + pd.to_timedelta((frame.a * 900).round(), "D")
+        frame["g"] = "k" + (frame.g + 4 * rng.integers(12, size=len(frame))).astype(str)
+        frame = frame.mask(rng.random(frame.shape) < 0.05)
+        frame["w"] = rng.integers(1, 4, len(frame))
+        options |= {"weight": "w", "min_support": 20}
+    frame["y"] = table.y
     room(rows)
     with duckdb.connect() as connection:
         connection.register("planted", frame)

@@ -35,6 +35,17 @@ def test_a_planted_tree_comes_back(family, method, rules_a_leaf):
     assert len(model.rules) < rules_a_leaf * table.leaves
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_threshold_that_gains_nothing_itself_comes_first(seed):
+    """Either side of it has the same share of each label, and a feature of its own."""
+    rng = np.random.default_rng(seed)
+    x = rng.random((ROWS, 6))
+    truth = np.where(x[:, 0] > 0.37, x[:, 1] > 0.5, x[:, 2] > 0.5)
+    model = id3gen.train(frame_of(x).assign(y=truth != (rng.random(ROWS) < 0.2)), method="pruned")
+    assert {rule.when[0].feature for rule in model.rules if rule.when} == {"c0"}
+    assert (model.predict(frame_of(x)) == truth).mean() > 0.99
+
+
 def test_the_order_of_rows_and_columns_plays_no_part():
     table = table_of(SHAPES["many-way"], ROWS)
     frame = frame_of(table.x).assign(y=table.y)

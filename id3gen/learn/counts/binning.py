@@ -13,7 +13,7 @@ from id3gen.rules.columns import TextColumn
 
 Bins = NDArray[np.unsignedinteger[Any]]
 _CELLS = 2**16  # in a look-up table
-_BLOCK = 2**15  # rows at a time, so that temporary arrays stay in the processor's cache
+BLOCK = 2**15  # rows at a time, so that temporary arrays stay in the processor's cache
 
 
 def text_bins(column: TextColumn, axis: BinAxis) -> Bins:
@@ -100,8 +100,8 @@ class Numbers:
         table = (np.bincount(ends, minlength=_CELLS + 1).cumsum() + 1).astype(kind)
         table[ends] = table[_CELLS] = MISSING_BIN
         bins = np.empty(len(self.numbers), dtype=kind)
-        for start in range(0, len(bins), _BLOCK):
-            block = slice(start, start + _BLOCK)
+        for start in range(0, len(bins), BLOCK):
+            block = slice(start, start + BLOCK)
             table.take(self._cells(self.numbers[block]), out=bins[block], mode="clip")
         unsure = np.flatnonzero(bins == MISSING_BIN)
         unsure = unsure[~np.isnan(self.numbers[unsure])]

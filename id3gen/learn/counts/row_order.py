@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from id3gen.learn.counts.binning import BLOCK
 from id3gen.rules.columns import Dataset, Rows, TextColumn
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_BLOCK = 2**15
 
 
 def shuffled_by_label(dataset: Dataset) -> Rows:
@@ -15,10 +15,10 @@ def shuffled_by_label(dataset: Dataset) -> Rows:
     if dataset.weights is not None:
         arrays.append(dataset.weights)
     keys = np.zeros(len(dataset.labels), dtype=np.uint64)
-    for start in range(0, len(keys), _BLOCK):
-        block = keys[start : start + _BLOCK]
+    for start in range(0, len(keys), BLOCK):
+        block = keys[start : start + BLOCK]
         for array in arrays:
-            cells = np.add(array[start : start + _BLOCK], 0.0, dtype=np.float64)
+            cells = np.add(array[start : start + BLOCK], 0.0, dtype=np.float64)
             if array.dtype.kind == "f":
                 cells[np.isnan(cells)] = np.nan  # NaN has many bit patterns
             block ^= cells.view(np.uint64)

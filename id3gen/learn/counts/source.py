@@ -10,7 +10,7 @@ So that they can answer alike:
 - An `axis` is a position in `BinGrid.axes`, a `label` one in `target.labels`, and a `node` one in
   the `nodes` of the same call. `Node.path()` gives the conditions that lead to a node.
 
-Growth calls `tally` and `zoom` a few times a level. `survey` is called a few times in all.
+Growth calls `tally`, `cross` and `zoom` a few times a level. `survey` is called a few times in all.
 """
 
 from collections.abc import Iterable, Sequence
@@ -24,12 +24,14 @@ from numpy.typing import NDArray
 
 from id3gen.learn.arrays import Flags, Floats, Ints, run_starts
 from id3gen.learn.nodes import Node
+from id3gen.rules.cells import from_number
 from id3gen.rules.columns import Dataset
-from id3gen.rules.values import Condition, Feature, Target, Value, When
+from id3gen.rules.values import Between, Condition, Feature, NoneOf, OneOf, Target, Value, When
 
 LARGEST = 1e300
 SLICES = 1024
 MISSING_BIN = 0
+LEFT_OUT = -1
 
 
 def categories_of(feature: Feature) -> tuple[Value, ...] | None:
@@ -77,6 +79,33 @@ class BinAxis:
     def bin_of(self) -> dict[Value, int]:
         return {category: at for at, category in enumerate(self.categories or (), 1)}
 
+    def condition(self, bins: Flags) -> Condition:
+        """What the cells of these bins pass. Bins of numbers must be adjacent."""
+        name, or_missing = self.feature.name, bool(bins[MISSING_BIN])
+        own = np.flatnonzero(bins[1:]).tolist()
+        if self.categories is not None or not own:
+            return OneOf(name, tuple((self.categories or ())[at] for at in own), or_missing)
+        if len(own) == len(self.highs):
+            return NoneOf(name, (), or_missing)
+        low, high = (
+            from_number(self.highs[at], self.feature.type) if 0 <= at < len(bins) - 2 else None
+            for at in (own[0] - 1, own[-1])
+        )
+        return Between(name, low=low, high=high, or_missing=or_missing)
+
+
+def branch_of_bin(axis: BinAxis, tests: Sequence[Condition]) -> NDArray[Any]:
+    """For siblings' tests that have no threshold."""
+    branch = np.zeros(axis.size, dtype=np.min_scalar_type(len(tests) - 1))
+    for number, test in enumerate(tests):
+        if isinstance(test, OneOf):
+            branch[[axis.bin_of[value] for value in test.values]] = number
+        else:
+            branch[1:] = number
+        if test.or_missing:
+            branch[MISSING_BIN] = number
+    return branch
+
 
 @dataclass(frozen=True, eq=False)
 class BinGrid:
@@ -95,6 +124,9 @@ class BinGrid:
     @cached_property
     def offsets(self) -> Ints:
         return run_starts(self.sizes)
+
+    def slots(self, axis: int) -> slice:
+        return slice(self.offsets[axis], self.offsets[axis] + self.sizes[axis])
 
     @cached_property
     def ordered(self) -> Flags:
@@ -129,6 +161,15 @@ class Tally:
         node, axis, bin_, label, weight = records.astype(np.int64, copy=False).reshape(-1, 5).T
         order = node.argsort(kind="stable")
         return cls(node[order], (grid.offsets[axis] + bin_)[order], label[order], weight[order])
+
+
+class Fan(NamedTuple):
+    """A node's rows, shared out on trial by their bins on one axis."""
+
+    node: Node
+    axis: int
+    branch: Ints  # by bin: a number from 0, or LEFT_OUT
+    units: list[int]  # that each branch holds, and none is empty
 
 
 class Window(NamedTuple):
@@ -210,10 +251,12 @@ class CountSource(Protocol):
     def tally(self, grid: BinGrid, nodes: Sequence[Node]) -> Iterable[Tally]:
         """Counts on every axis, in one part or several, with each node whole in one part.
 
-        The nodes are the root of a new tree, or of one depth, below nodes counted before. A
-        node may be given other children, which are then counted too.
+        The nodes are the root of a new tree, or of one depth, below nodes counted before.
         A number x is in bin 1 + (how many of its axis's `highs` are below x).
         """
+
+    def cross(self, grid: BinGrid, fans: Sequence[Fan]) -> Iterable[Ints]:
+        """For each fan, its units by [branch, label, slot]. Their nodes are as in `tally`."""
 
     def zoom(self, nodes: Sequence[Node], windows: Sequence[Window]) -> Slices:
         """Slices by label, within nodes of the level in hand, once `tally` is read to its end."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from id3gen.learn.arrays import Flags, Ints, run_starts, spans
 from id3gen.learn.counts.source import BinAxis, BinGrid
-from id3gen.learn.nodes import Node
+from id3gen.learn.nodes import Counts, Node
 from id3gen.learn.tree.histograms import Histograms
 from id3gen.learn.tree.splits import Splits
 from id3gen.learn.tree.thresholds import Thresholds
@@ -123,9 +123,17 @@ def united(leaves: list[Node], weighting: Weighting) -> Node:
         summed.update(leaf.counts)
     counts, first = dict(sorted(summed.items())), leaves[0]
     agree = all(leaf.label == first.label for leaf in leaves)
-    label = first.label if agree else weighting.majority(counts, first.parent)
-    weight, right = fsum(leaf.weight for leaf in leaves), weighting.weigh(counts).get(label, 0)
-    return Node(counts, label, weight, right, first.parent, condition, first.depth)
+    assert first.parent is not None
+    return child_of(first.parent, condition, counts, weighting, first.label if agree else None)
+
+
+def child_of(
+    parent: Node, test: Condition, counts: Counts, weighting: Weighting, label: int | None = None
+) -> Node:
+    label = weighting.majority(counts, parent) if label is None else label
+    weights = weighting.weigh(counts)
+    weight, right = fsum(weights.values()), weights.get(label, 0)
+    return Node(counts, label, weight, right, parent, test, parent.depth + 1)
 
 
 def _branches(chosen: Histograms, one_each: Flags, left: Flags) -> _Branches:

@@ -27,9 +27,11 @@ class Contrasts:
         self._rows = weighting.row * (weighting.evidence > 0)[:, None]
 
     def in_runs(self, counts: Ints) -> Floats:
-        """From units by [..., slot, label]."""
-        runs: Floats = np.add.reduceat(counts, self._runs, axis=-2).swapaxes(-1, -2) * self._rows
-        return np.ascontiguousarray(runs)
+        """From units by [..., label, slot]."""
+        if len(self._runs) < counts.shape[-1]:
+            counts = np.add.reduceat(counts, self._runs, axis=-1)
+        runs: Floats = np.multiply(counts, self._rows, order="C")
+        return runs
 
     def telling(self, counts: Floats) -> tuple[Floats, Floats]:
         """[..., axis]: how much each feature tells of the label, and its degrees of freedom."""

@@ -1,6 +1,6 @@
 """Growing a tree a level at a time, from counts alone."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import inf, sqrt
@@ -9,7 +9,7 @@ import numpy as np
 
 from id3gen.common import progress
 from id3gen.learn.arrays import Ints
-from id3gen.learn.counts.source import BinGrid, CountSource, Tally
+from id3gen.learn.counts.source import BinGrid, CountSource
 from id3gen.learn.nodes import Node
 from id3gen.learn.tree.branching import Brancher
 from id3gen.learn.tree.histograms import Histograms, histograms_of
@@ -74,8 +74,8 @@ class Grower:
     ) -> None:
         ahead = None
         if policy.charged and self.weighting.total > PLENTIFUL_TABLE:
-            split = partial(self._split, demand)
-            ahead = Lookahead(self.source, self.grid, self.weighting, policy, split)
+            split = partial(self._split, policy, demand)
+            ahead = Lookahead(self.source, self.grid, self.weighting, policy.cutter, split)
         while level and level[0].depth != max_depth:
             nodes = [node for node in level if len(node.counts) > 1]
             if (fetcher := self.source.fetcher) and (loads := self._loads(nodes, fetcher.room)):
@@ -88,7 +88,7 @@ class Grower:
             # Just above the deepest level allowed, nothing lies ahead.
             plenty = ahead.plenty if ahead and level[0].depth + 1 != max_depth else inf
             if small := [node for node in nodes if node.weight < plenty]:
-                self._split(demand, small, self.source.tally(self.grid, small), policy)
+                self._split(policy, demand, small, self._histograms(small))
             if ahead and (large := [node for node in nodes if node.weight >= plenty]):
                 ahead.split(large)
             level = [child for node in nodes for child in node.children]
@@ -113,12 +113,16 @@ class Grower:
         takes_all = sum(map(len, loads)) == len(nodes)
         return loads if is_wide or (takes_all and len(loads) <= _FEW_LOADS) else []
 
+    def _histograms(self, nodes: list[Node]) -> Iterator[Histograms]:
+        for tally in self.source.tally(self.grid, nodes):
+            yield from histograms_of(tally, self.grid, self.weighting.evidence)
+
     def _split(
         self,
+        policy: SplitPolicy,
         demand: Demand,
         nodes: Sequence[Node],
-        tallies: Iterable[Tally],
-        policy: SplitPolicy,
+        batches: Iterable[Histograms],
         forced: bool = False,
     ) -> None:
         """A `forced` split is made whatever it gains."""
@@ -130,17 +134,16 @@ class Grower:
             return splits, best[splits.surplus[best] >= demands[histograms.node[best]]]
 
         blurred = []
-        for tally in tallies:
-            for histograms in histograms_of(tally, self.grid, self.weighting.evidence):
-                splits, best = accepted(histograms)
-                finalists = in_one_bin(histograms)
-                finalists[best] = True
-                # A node waits if the bins hide the exact cut in one of its finalists.
-                wide = np.logical_or.reduceat(histograms.low < histograms.high, histograms.starts)
-                waiting = np.isin(histograms.node, histograms.node[finalists & wide])
-                self._brancher.attach(nodes, histograms, splits, best[~waiting[best]])
-                if waiting.any():
-                    blurred.append(histograms.take(np.flatnonzero(finalists & waiting)))
+        for histograms in batches:
+            splits, best = accepted(histograms)
+            finalists = in_one_bin(histograms)
+            finalists[best] = True
+            # A node waits if the bins hide the exact cut in one of its finalists.
+            wide = np.logical_or.reduceat(histograms.low < histograms.high, histograms.starts)
+            waiting = np.isin(histograms.node, histograms.node[finalists & wide])
+            self._brancher.attach(nodes, histograms, splits, best[~waiting[best]])
+            if waiting.any():
+                blurred.append(histograms.take(np.flatnonzero(finalists & waiting)))
         zoom = partial(self.source.zoom, nodes)
         for histograms in sharpen(blurred, self.grid, policy.cutter, zoom):
             self._brancher.attach(nodes, histograms, *accepted(histograms))

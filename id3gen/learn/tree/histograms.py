@@ -76,6 +76,32 @@ class Histograms:
         )
 
 
+def histograms_in(counts: list[Ints], grid: BinGrid, evidence: Floats) -> Iterator[Histograms]:
+    """From each node's units by [label, slot], in batches of whole nodes."""
+    step = _BATCH_COUNTS // counts[0].size + 1
+    for start in range(0, len(counts), step):
+        joined = np.concatenate(counts[start : start + step], axis=1)
+        cells = np.flatnonzero(joined.sum(axis=0) > 0)
+        node = cells // len(grid.slot_axis)
+        slot = cells - node * len(grid.slot_axis)
+        labels = np.arange(len(evidence))[:, None].repeat(step, axis=1)
+        yield _of_cells(node + start, slot, joined.take(cells, axis=1), grid, labels, evidence)
+
+
+def on_one_axis(counts: Ints, axis: int, grid: BinGrid, evidence: Floats) -> Histograms:
+    """Of a single node, from its units by [label, bin]."""
+    bins, labels = np.flatnonzero(counts.any(axis=0)), np.arange(len(evidence))[:, None]
+    slots = bins + grid.offsets[axis]
+    return _of_cells(np.zeros_like(bins), slots, counts[:, bins], grid, labels, evidence)
+
+
+def joined(each: list[Histograms]) -> Histograms:
+    """Single histograms over all labels, as those of the nodes 0, 1 and so on."""
+    names = "axis", "lengths", "labels", "counts", "low", "high"
+    arrays = {name: np.concatenate([getattr(one, name) for one in each], -1) for name in names}
+    return Histograms(node=np.arange(len(each)), evidence=each[0].evidence, **arrays)
+
+
 def histograms_of(tally: Tally, grid: BinGrid, evidence: Floats) -> Iterator[Histograms]:
     """The tally in batches of whole nodes."""
     starts = np.flatnonzero(run_heads(tally.node))
@@ -122,13 +148,18 @@ def _laid_out(tally: Tally, grid: BinGrid, node_labels: Ints, evidence: Floats) 
     first = np.flatnonzero(heads)
     counts = np.zeros((len(node_labels), len(first)), dtype=np.int64)
     counts.ravel()[tally.label * len(first) + heads.cumsum() - 1] = tally.weight
-    node, slot = tally.node[first], tally.slot[first]
+    return _of_cells(tally.node[first], tally.slot[first], counts, grid, node_labels, evidence)
+
+
+def _of_cells(
+    node: Ints, slot: Ints, counts: Ints, grid: BinGrid, node_labels: Ints, evidence: Floats
+) -> Histograms:
     axis = grid.slot_axis[slot]
     starts = np.flatnonzero(run_heads(node, axis))
     return Histograms(
         node[starts],
         axis[starts],
-        run_lengths(starts, len(first)),
+        run_lengths(starts, len(slot)),
         node_labels.take(run_heads(node[starts]).cumsum() - 1, axis=1),
         counts,
         grid.slot_low[slot],
