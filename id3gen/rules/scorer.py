@@ -33,10 +33,9 @@ _MISSING, _UNNAMED = 0, 1  # codes of text cells; named categories follow
 _FEW_RULES = 8
 _RULES_AT_ONCE = 64  # under 256, so that a byte can rank them
 _ROWS_WORTH_IT = 300
-_SHARE = 2**18  # rows for one thread
+_SHARE = 2**17  # rows for one thread, whose temporary arrays stay in the processor's cache
 _RULES_TO_DESCEND = range(48, 10_000)
 _ROWS_TO_DESCEND = 400  # for each rule, which repay finding the tree
-_BLOCK = 2**16  # rows at a time, so that temporary arrays stay in the processor's cache
 _COMPARISONS = {">": gt, ">=": ge, "<": lt, "<=": le}
 _Bounds = dict[str, Condition]
 _Cells = dict[str, NDArray[Any]]
@@ -113,9 +112,7 @@ class Matcher:
         if not run.parts:
             decided[rows] = run.start
         elif run.stop - run.start <= _RULES_AT_ONCE and len(rows) >= _ROWS_WORTH_IT:
-            for at in range(0, len(rows), _BLOCK):
-                block = rows[at : at + _BLOCK]
-                decided[block] = self._first_match(run, block, cells)
+            decided[rows] = self._first_match(run, rows, cells)
         else:
             for position, part in enumerate(run.parts):
                 if position:
