@@ -1,4 +1,4 @@
-"""Learn decision rules from a table and compile them to verified Python and SQL."""
+"""Learn decision rules from a table and compile them to verified code."""
 
 from importlib import import_module
 

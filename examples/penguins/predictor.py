@@ -1,4 +1,4 @@
-# id3gen checksum: 6f4b43fc9c442488
+# id3gen checksum: 76567bd1f9260725
 # fmt: off
 """Rules fingerprint: 98d1a0a1c77cd050. Generated: edit the rules, not this file."""
 
@@ -25,7 +25,7 @@ class Decision(NamedTuple):
 
 
 def decide(row: Row) -> Decision:
-    """The first rule that matches decides. An unreadable cell raises ValueError."""
+    """First match wins. A missing cell is None or NaN; a bad one raises ValueError."""
     island = _category(row, "island")
     bill_length_mm = _number(row, "bill_length_mm")
     flipper_length_mm = _number(row, "flipper_length_mm")
@@ -35,12 +35,12 @@ def decide(row: Row) -> Decision:
         (flipper_length_mm >= 207 or isnan(flipper_length_mm))
         and island in {"Biscoe", None}
     ):
-        return R1  # gives Gentoo (123 rows, 100%)
+        return R1  # gives Gentoo (123 training rows, 100% right)
     if bill_length_mm > 42.35 and sex == "female":
-        return R2  # gives Chinstrap (34 rows, 97%)
+        return R2  # gives Chinstrap (34 training rows, 97% right)
     if bill_length_mm > 46:
-        return R3  # gives Chinstrap (34 rows, 100%)
-    return DEFAULT  # gives Adelie (153 rows, 99%)
+        return R3  # gives Chinstrap (34 training rows, 100% right)
+    return DEFAULT  # gives Adelie (153 training rows, 99% right)
 
 
 def predict(row: Row) -> str:
@@ -52,14 +52,14 @@ def predict_many(rows: Iterable[Row]) -> list[str]:
 
 
 def predict_proba(row: Row) -> dict[str, float]:
-    """Each label's share of the deciding rule's training rows, whichever it gives."""
+    """Each label's share of the training rows that the deciding rule covered."""
     found = decide(row)
     counts = _COUNTS.get(found.rule, {found.label: 1})
     return {label: counts.get(label, 0) / sum(counts.values()) for label in LABELS}
 
 
 def explain(row: Row) -> dict[str, Any]:
-    label, rule, confidence, reason = decide(row)
+    label, rule, confidence, reason = decide(row)  # the default has no conditions
     answer = {"prediction": label, "rule": rule, "confidence": confidence}
     return {**answer, "reason": reason, "conditions": "" if rule == "default" else reason}
 

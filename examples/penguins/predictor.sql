@@ -1,18 +1,20 @@
--- id3gen checksum: 824f367abcbfed55
+-- id3gen checksum: 3729b22ae242b97c
 -- Rules fingerprint: 98d1a0a1c77cd050. Predicts species. Generated: edit the rules, not this file.
 -- Dialect: sqlite. Form: expression.
--- Lists name '', 'na', 'null' and the like, which are missing cells.
+-- In a list, '' and the words after it stand for missing cells.
+-- Cells that may be held as text are parsed first: a word for missing becomes NULL,
+-- and other text is an error, raised on purpose by a JSON path that is not valid.
 (
   SELECT CASE
-    -- R1 gives Gentoo (123 rows, 100 percent)
+    -- R1 gives Gentoo (123 training rows, 100 percent right)
     WHEN (`flipper_length_mm` >= 207 OR `flipper_length_mm` IS NULL)
       AND coalesce(lower(trim(`island`)), '')
         IN ('biscoe', '', 'na', 'n/a', 'nan', 'null', 'none', '#n/a') THEN 'Gentoo'
-    -- R2 gives Chinstrap (34 rows, 97 percent)
+    -- R2 gives Chinstrap (34 training rows, 97 percent right)
     WHEN `bill_length_mm` > 42.35 AND lower(trim(`sex`)) = 'female' THEN 'Chinstrap'
-    -- R3 gives Chinstrap (34 rows, 100 percent)
+    -- R3 gives Chinstrap (34 training rows, 100 percent right)
     WHEN `bill_length_mm` > 46 THEN 'Chinstrap'
-    -- default gives Adelie (153 rows, 99 percent)
+    -- default gives Adelie (153 training rows, 99 percent right)
     ELSE 'Adelie'
   END
   FROM (

@@ -1,7 +1,8 @@
-# id3gen checksum: ada281a1e8ab850c
+# id3gen checksum: e1147198d0528955
 # The first rule that matches a row decides it. Edit freely, then run `id3gen audit`.
 # Unless its feature says otherwise, text matches in any case and without outer
 # spaces, and NA, N/A, NaN, NULL, None and #N/A are missing, like an empty cell.
+# In a number, date or boolean, NA, N/A, NaN and ? are missing, as is an empty cell.
 format: 2
 target:
   name: species

@@ -1,4 +1,4 @@
-# id3gen checksum: cfa38350607c9f80
+# id3gen checksum: bf7dc0e6d50e1596
 # fmt: off
 """Rules fingerprint: 5a0c5b2104cf67bd. Generated: edit the rules, not this file."""
 
@@ -23,24 +23,24 @@ class Decision(NamedTuple):
 
 
 def decide(row: Row) -> Decision:
-    """The first rule that matches decides. An unreadable cell raises ValueError."""
+    """First match wins. A missing cell is None or NaN; a bad one raises ValueError."""
     outlook = _category(row, "Outlook")
     humidity = _category(row, "Humidity")
     wind = _category(row, "Wind")
 
     if outlook == "Overcast":
-        return R1  # gives Yes (4 rows, 100%)
+        return R1  # gives Yes (4 training rows, 100% right)
     if outlook == "Rain" and wind == "Strong":
-        return R2  # gives No (2 rows, 100%)
+        return R2  # gives No (2 training rows, 100% right)
     if outlook == "Rain" and wind == "Weak":
-        return R3  # gives Yes (3 rows, 100%)
+        return R3  # gives Yes (3 training rows, 100% right)
     if outlook == "Sunny" and humidity == "High":
-        return R4  # gives No (3 rows, 100%)
+        return R4  # gives No (3 training rows, 100% right)
     if outlook == "Sunny" and humidity == "Normal":
-        return R5  # gives Yes (2 rows, 100%)
+        return R5  # gives Yes (2 training rows, 100% right)
     if outlook == "Sunny":
-        return F1  # gives No (fallback, 60%)
-    return DEFAULT  # gives Yes (0 rows, 64%)
+        return F1  # gives No (fallback, 60% right)
+    return DEFAULT  # gives Yes (0 training rows, 64% right)
 
 
 def predict(row: Row) -> str:
@@ -52,14 +52,14 @@ def predict_many(rows: Iterable[Row]) -> list[str]:
 
 
 def predict_proba(row: Row) -> dict[str, float]:
-    """Each label's share of the deciding rule's training rows, whichever it gives."""
+    """Each label's share of the training rows that the deciding rule covered."""
     found = decide(row)
     counts = _COUNTS.get(found.rule, {found.label: 1})
     return {label: counts.get(label, 0) / sum(counts.values()) for label in LABELS}
 
 
 def explain(row: Row) -> dict[str, Any]:
-    label, rule, confidence, reason = decide(row)
+    label, rule, confidence, reason = decide(row)  # the default has no conditions
     answer = {"prediction": label, "rule": rule, "confidence": confidence}
     return {**answer, "reason": reason, "conditions": "" if rule == "default" else reason}
 

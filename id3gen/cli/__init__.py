@@ -42,7 +42,8 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="id3gen",
-        description="Learn decision rules from a table; compile them to verified Python and SQL.",
+        description="Learn decision rules from a table, and compile them to verified Python, SQL, "
+        "JavaScript or Java.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

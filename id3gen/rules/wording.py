@@ -60,22 +60,24 @@ def percent(share: float) -> str:
     return f"{share:.{decimals}%}"
 
 
-def describe_evidence(rule: Rule, of: Label | None = None) -> str:
-    """Such as "3 rows, 100%", or `of` a label "3 rows, 16% bad"; empty without statistics."""
+def describe_evidence(rule: Rule, of: Label | None = None, *, alone: bool = False) -> str:
+    """Such as "3 rows, 100%", or `of` a label "3 rows, 16% bad"; empty without statistics.
+
+    Where it stands `alone`, with no heading to explain it: "3 training rows, 100% right".
+    """
     parts = ["fallback"] if rule.fallback else []
     if rule.support is not None and (rule.support or not rule.fallback):
-        parts.append(counted(rule.support, "row"))
+        parts.append(counted(rule.support, "training row" if alone else "row"))
     if rule.confidence is not None:
         share = percent(rule.probabilities.get(rule.then if of is None else of, 0))
-        parts.append(
-            share + ("" if of is None else f" {show_value(of)}") + " by weight" * rule.is_weighted
-        )
+        kind = " right" * alone if of is None else f" {show_value(of)}"
+        parts.append(share + kind + " by weight" * rule.is_weighted)
     return ", ".join(parts)
 
 
 def describe_outcome(rule: Rule, target: Target) -> str:
-    """For a comment in generated code: such as "gives bad (236 rows, 23% bad)"."""
-    evidence = describe_evidence(rule, target.positive)
+    """For a comment in generated code: such as "gives bad (236 training rows, 23% bad)"."""
+    evidence = describe_evidence(rule, target.positive, alone=True)
     return f"gives {show_value(rule.then)}{evidence and f' ({evidence})'}"
 
 

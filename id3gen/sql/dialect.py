@@ -17,6 +17,11 @@ from id3gen.sql import literals
 
 NUMBER, DATE = (re.sub("[{}]", r"\g<0>\g<0>", each) for each in (NUMBER_PATTERN, DATE_PATTERN))
 WITHOUT_NAN = "NULLIF(CAST({x} AS TYPE), CAST('NaN' AS TYPE))"  # NaN sorts above infinity
+NAN_NOTE = "NaN is missing but sorts above every number, so tests with > or >= rule it out."
+TEXT_NOTE = "Letter case and outer spaces are ignored."
+TRANSLATE_NOTE = (
+    "Case and outer spaces are ignored. translate() is lower() for A-Z alone, which i and k need."
+)
 Stored = tuple[str | None, object]  # a kind of cell, or None for a gap that fits any; and the cell
 _T = TypeVar("_T")
 
@@ -168,6 +173,7 @@ class Dialect:
     utc_day: str = ""
     zoned_text_day: str = ""  # of ISO text that ends with a zone, where there is `matches`
     fail: str  # raises an error that shows `{message}`
+    fails_by: str = "a cast that must fail"  # for a reviewer; empty where the SQL says it plainly
 
     # Shape
     # The `{case}` as one expression that reads each of the `{cells}` once; empty if it cannot.
@@ -280,6 +286,8 @@ class Dialect:
         if not written[-1].isdigit() or written.startswith("'"):  # it is cast or computed
             return written
         short = re.fullmatch("(-?[0-9.]{1,15})(e0)?", written)
+        if short and short[1].isdigit():
+            return self.as_double.replace("'", "").format(short[1])
         if short or (self.number_type != "DOUBLE" and self.as_double != Dialect.as_double):
             return self.as_double.format(short[1] if short else written)  # 1e0 may be a decimal
         return f"{written}e0" if written.lstrip("-").isdigit() else written

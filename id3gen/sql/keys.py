@@ -227,6 +227,8 @@ def _readings(dialect: Dialect, feature: Feature, ends: Collection[float]) -> It
 def translated(dialect: Dialect, text: str, keys: Collection[str], call: str = "translate") -> str:
     """A `Dialect.fold`, by way of translate()."""
     table = capitals(keys)
+    if table and "".join(keys).isascii():  # a whole alphabet needs no checking by eye
+        table = capitals([ascii_lowercase])
     before, after = (dialect.literal("".join(side)) for side in (table, table.values()))
     return f"{call}({text}, {before}, {after})" if table else text
 

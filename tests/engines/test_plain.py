@@ -114,7 +114,9 @@ def test_the_penguins_fit_a_screen(dialect):
     query = PENGUINS.to_sql(dialect, table="penguins").splitlines()
     assert len(PENGUINS.to_sql(dialect).splitlines()) <= 20
     assert len(query) <= 35
-    assert any("-- R1 gives Gentoo (123 rows, 100 percent)" in line for line in query[:24])
+    assert any(
+        "-- R1 gives Gentoo (123 training rows, 100 percent right)" in line for line in query[:24]
+    )
 
 
 def test_a_list_of_fifty_has_an_arm_for_each_rule_in_order():

@@ -1,6 +1,7 @@
 """SQL over real tables: their column types, the four forms, and what goes wrong on the way."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -11,6 +12,7 @@ from id3gen.sql.database import QueryError
 from tests.engines.servers import PASSWORD, free_port
 from tests.engines.test_cases import written
 from tests.support import run
+from tests.trees import balanced_tree
 
 RULES = """
 format: 1
@@ -190,6 +192,18 @@ def test_an_input_column_named_prediction(engine, tmp_path):
         MODEL.to_sql(engine.dialect.name, table=table, prefix="new_", as_text=_PLAIN)
     )
     assert names[5:7] == ["prediction", "new_prediction"]
+
+
+@pytest.mark.parametrize("size", [2, 60], ids=["short", "long"])
+def test_a_column_named_like_one_of_the_querys_own_is_never_the_answer(engine, size):
+    model = Model(balanced_tree(size))
+    kinds = {f.name: "TEXT" if f.type == "text" else "INTEGER" for f in model.features}
+    own = {"id3gen_outcome": "TEXT", "id3gen_rule": "INTEGER", "id3gen_decided": "INTEGER"}
+    table = engine.create(kinds | own, [[*[None] * len(kinds), "xyz", 1, 1]])
+    expected = model.rules[model.decide([dict.fromkeys(kinds)])[0]]
+    with suppress(QueryError):
+        _, [row] = engine.query(model.to_sql(engine.dialect.name, table=table))
+        assert tuple(row[-3:-1]) == (expected.then, expected.id)
 
 
 def test_an_unknown_table_or_column_is_one_message(engine, tmp_path):

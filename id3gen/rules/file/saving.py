@@ -32,6 +32,8 @@ def _matching(ruleset: RuleSet) -> Iterator[str]:
     if any(feature.type == "text" for feature in ruleset.tested):
         yield "# Unless its feature says otherwise, text matches in any case and without outer"
         yield "# spaces, and NA, N/A, NaN, NULL, None and #N/A are missing, like an empty cell."
+    if any(feature.type != "text" for feature in ruleset.tested):
+        yield "# In a number, date or boolean, NA, N/A, NaN and ? are missing, as is an empty cell."
 
 
 def fingerprint(ruleset: RuleSet) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from id3gen.rules.cells import spell
-from id3gen.sql.dialect import DATE, NUMBER, Carrier, Dialect, Function, Plain
+from id3gen.sql.dialect import DATE, NUMBER, TRANSLATE_NOTE, Carrier, Dialect, Function, Plain
 from id3gen.sql.keys import lowered_or_translated
 from id3gen.sql.literals import backslashed
 
@@ -93,6 +93,7 @@ DIALECT = Dialect(
         "    || replace(LTRIM(substr({text}, 17), '0123456789:. '), 'UTC', 'Z')",
     ),
     fail="ERROR({message} || {text})",
+    fails_by="",
     named_rows=_named_rows,
     # An outer join takes only a plain equality of columns.
     joining="CROSS JOIN UNNEST([{case}]) AS id3gen_decided\n"
@@ -115,7 +116,7 @@ DIALECT = Dialect(
             dialect, f"TRIM(COLLATE({x}, ''), ' ')", keys
         ),
         to_text="CAST({} AS STRING)",
-        notes={"text": "Letter case and outer spaces are ignored. COLLATE keeps accents apart."},
+        notes={"text": f"{TRANSLATE_NOTE}\nCOLLATE '' drops any collation."},
     ),
     function=Function(
         create="CREATE OR REPLACE FUNCTION {name}(\n  {parameters}\n) RETURNS {returns} AS (\n"

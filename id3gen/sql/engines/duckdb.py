@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 
 from id3gen.common.text import sql_string
 from id3gen.sql.database import Database
-from id3gen.sql.dialect import DATE, NUMBER, Carrier, Conversion, Counting, Dialect, Function, Plain
+from id3gen.sql.dialect import (
+    DATE,
+    NUMBER,
+    TEXT_NOTE,
+    Carrier,
+    Conversion,
+    Counting,
+    Dialect,
+    Function,
+    Plain,
+)
 from id3gen.sql.keys import lowered, translated
 from id3gen.sql.literals import case, concatenated, fits_float32
 from id3gen.sql.urls import Url
@@ -71,6 +81,7 @@ DIALECT = Dialect(
         "    || replace(ltrim(substr({text}, 17), '0123456789:. '), 'UTC', 'Z')",
     ),
     fail="error({message} || {text})",
+    fails_by="",
     # A subquery would reorder the rows, and each way to write a lambda fails on some version.
     bind="[\n  {case}\n  FOR id3gen_cell IN [struct_pack(\n    {cells}\n  )]\n][1]",
     binds_slowly=True,
@@ -90,8 +101,9 @@ DIALECT = Dialect(
         quick_match="regexp_full_match({x}, {pattern})",  # half the time of trim()
         to_text="{}::TEXT",
         notes={
-            "number": "Numeric columns compare as DOUBLE. NaN is missing, so each test names it.",
-            "text": "Letter case and outer spaces are ignored; encode() rules out any collation.",
+            "number": "NaN is missing. isnan() also refuses other types, and ::DOUBLE keeps a "
+            "threshold exact.",
+            "text": f"{TEXT_NOTE} encode() drops any collation.",
         },
     ),
     function=Function(create="CREATE OR REPLACE MACRO {name}(\n  {parameters}\n) AS\n{body}"),

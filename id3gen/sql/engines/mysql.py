@@ -15,6 +15,7 @@ from id3gen.sql.database import Database, installed
 from id3gen.sql.dialect import (
     DATE,
     NUMBER,
+    TEXT_NOTE,
     Carrier,
     Conversion,
     Counting,
@@ -121,7 +122,8 @@ DIALECT = Dialect(
     "    RPAD(REGEXP_REPLACE(substr({text}, 17), '^[0-9:. ]+|[:A-Z]', ''), 5, '0')"
     "\n  AS SIGNED) AS TIME)))",
     has_values=False,  # MySQL and MariaDB spell VALUES differently
-    fail="CAST(EXP(710 + LENGTH(CONCAT({message}, {text}))) AS {type})",  # it has no raise
+    fail="CAST(EXP(710 + LENGTH(CONCAT({message}, {text}))) AS {type})",
+    fails_by="an EXP() that overflows",
     bind="",
     query_shape="json_table",  # the one lateral join that MariaDB has
     cell="cell.{}",
@@ -133,7 +135,10 @@ DIALECT = Dialect(
             "boolean": "COERCIBILITY({x}) < 5 OR {x} NOT IN (0, 1)",
             "text": _IS_BIT,
         },
-        notes={"text": "Letter case and outer spaces are ignored; BINARY rules out any collation."},
+        notes={
+            "text": f"{TEXT_NOTE} BINARY drops any collation.\n"
+            "replace() keeps lower() from making i or k of letters beyond ASCII."
+        },
         guard=("IF({test},\n  EXP(710 + LENGTH(CONCAT({message}, {x}))), 0)", "NULL"),
     ),
     function=Function(

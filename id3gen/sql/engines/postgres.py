@@ -9,7 +9,9 @@ from urllib.parse import unquote
 from id3gen.sql.database import Database, installed
 from id3gen.sql.dialect import (
     DATE,
+    NAN_NOTE,
     NUMBER,
+    TEXT_NOTE,
     WITHOUT_NAN,
     Carrier,
     Conversion,
@@ -124,10 +126,7 @@ DIALECT = Dialect(
         fold=lambda dialect, x, keys: _fold(dialect, f'trim({x} COLLATE "C")', keys),
         to_text="{}::text",
         enums_are_text=False,
-        notes={
-            "number": "NaN is missing. It sorts highest, so > passes it unless a test says no.",
-            "text": "Letter case and outer spaces are ignored; COLLATE overrides the column's own.",
-        },
+        notes={"number": NAN_NOTE, "text": f"{TEXT_NOTE} COLLATE overrides the column's own."},
     ),
     function=Function(
         create="CREATE OR REPLACE FUNCTION {name}(\n  {parameters}\n) RETURNS {returns}\n"

@@ -114,7 +114,7 @@ DIALECT = Dialect(
         nan_is_greatest=False,
         is_exact=float.is_integer,
         widens_decimals=False,
-        notes={"number": "NaN counts as missing. It alone is not at most Infinity."},
+        notes={"number": "NaN is missing. It is the one number that is not at most Infinity."},
     ),
     # Its parameters have no names, and number 32 at most (r_CREATE_FUNCTION).
     function=Function(

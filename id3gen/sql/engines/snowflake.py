@@ -3,7 +3,17 @@
 import re
 
 from id3gen.sql.database import AnyConnection
-from id3gen.sql.dialect import DATE, NUMBER, WITHOUT_NAN, Carrier, Dialect, Function, Plain
+from id3gen.sql.dialect import (
+    DATE,
+    NAN_NOTE,
+    NUMBER,
+    TRANSLATE_NOTE,
+    WITHOUT_NAN,
+    Carrier,
+    Dialect,
+    Function,
+    Plain,
+)
 from id3gen.sql.keys import lowered_or_translated
 from id3gen.sql.literals import cast_digits, is_special, values_as_table
 
@@ -95,7 +105,10 @@ DIALECT = Dialect(
         not_nan="{} <> 'NaN'::FLOAT",
         is_exact=float.is_integer,
         widens_decimals=False,
-        notes={"number": "NaN counts as missing, but sorts above every number."},
+        notes={
+            "number": f"{NAN_NOTE}\n::VARCHAR IS NULL also holds for a VARIANT's null.",
+            "text": TRANSLATE_NOTE,
+        },
     ),
     # developer-guide/udf/sql/udf-sql-scalar-functions
     function=Function(

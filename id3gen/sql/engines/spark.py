@@ -9,7 +9,9 @@ from typing import Any
 from id3gen.sql.database import Database, installed
 from id3gen.sql.dialect import (
     DATE,
+    NAN_NOTE,
     NUMBER,
+    TRANSLATE_NOTE,
     WITHOUT_NAN,
     Carrier,
     Conversion,
@@ -70,6 +72,7 @@ DIALECT = Dialect(
         "    || regexp_replace(substr({text}, 17), '^[0-9:. ]+', '')",
     ),
     fail="raise_error({message} || {text})",
+    fails_by="",
     bind="transform(\n  array(struct(\n    {cells}\n  )),\n  cell -> {case}\n)[0]",
     cell="cell.{}",
     practical_rules=1_000,
@@ -82,7 +85,7 @@ DIALECT = Dialect(
         guard=("{test}", "raise_error({message})"),
         # Beside a DECIMAL(38, 0), a decimal literal loses its fraction.
         is_exact=lambda number: number.is_integer() and fits_float32(number),
-        notes={"number": "NaN is missing. It sorts highest, so > passes it unless a test says no."},
+        notes={"number": NAN_NOTE, "text": TRANSLATE_NOTE},
     ),
     function=Function(
         create="CREATE OR REPLACE FUNCTION {name}(\n  {parameters}\n) RETURNS {returns}\n"

@@ -92,6 +92,7 @@ DIALECT = Dialect(
     "  AND substr({text}, 17) NOT GLOB '*[^0-9:.]*'",
     as_date="substr({text}, 1, 10)",
     fail="json_extract('[]', {message} || {x})",
+    fails_by="a JSON path that is not valid",
     create_view="CREATE VIEW",
     subquery_hides_row_id=False,
     max_depth=9,  # before 3.46 the parser's stack ends near 11, inside a view and a subquery

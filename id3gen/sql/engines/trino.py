@@ -7,7 +7,7 @@ from typing import Any
 
 from id3gen.common.text import sql_string
 from id3gen.sql.database import Database, installed
-from id3gen.sql.dialect import DATE, NUMBER, Carrier, Dialect, Function, Plain
+from id3gen.sql.dialect import DATE, NUMBER, TRANSLATE_NOTE, Carrier, Dialect, Function, Plain
 from id3gen.sql.keys import lowered_or_translated
 from id3gen.sql.literals import concatenated, fits_float32
 from id3gen.sql.urls import Url, refuse_unknown
@@ -68,6 +68,7 @@ DIALECT = Dialect(
         "    || regexp_replace(substr({text}, 17), '^[0-9:. ]+')",
     ),
     fail="CAST(fail({message} || {text}) AS {type})",
+    fails_by="",
     bind="transform(\n  ARRAY[CAST(ROW(\n    {cells}\n  ) AS ROW(\n    {names}\n  ))],\n"
     "  cell -> {case}\n)[1]",
     bound="{key}",
@@ -91,6 +92,7 @@ DIALECT = Dialect(
         is_exact=fits_float32,  # a decimal literal is narrowed to a REAL column's type
         fold=lambda dialect, x, keys: lowered_or_translated(dialect, f"trim({x}, ' ')", keys),
         to_text="CAST({} AS varchar)",
+        notes={"text": TRANSLATE_NOTE},
     ),
     function=Function(
         create="CREATE OR REPLACE FUNCTION {name}(\n  {parameters}\n) RETURNS {returns}\n"

@@ -146,7 +146,15 @@ class Statement:
         return self.dialect.fitting(text, "view" if self.options.form == "view" else "query")
 
     def notes(self) -> list[str]:
-        return self._builder.notes() if isinstance(self._builder, PlainBuilder) else []
+        """Lines that say what a reviewer would wonder about."""
+        builder, fails_by = self._builder, self.dialect.fails_by
+        notes = builder.notes() if isinstance(builder, PlainBuilder) else []
+        if any(feature.type != "text" for feature in self._keys):
+            notes.append(
+                "Cells that may be held as text are parsed first: a word for missing becomes NULL,"
+                f"\nand other text is an error{fails_by and f', raised on purpose by {fails_by}'}."
+            )
+        return "\n".join(notes).splitlines()
 
     def shipped(self) -> str:
         """The body as it stands in the file."""

@@ -116,12 +116,9 @@ class PlainBuilder(CaseBuilder):
         }
         notes = [note for kind, note in self._plain.notes.items() if kind in types]
         if any(f.missing_keys and f.name in self._tell_blanks for f in self.in_place.values()):
-            notes.append("Lists name '', 'na', 'null' and the like, which are missing cells.")
+            notes.append("In a list, '' and the words after it stand for missing cells.")
         if any(feature.written.boolean for feature in self.in_place.values()):
-            notes.append(
-                "A two-valued column may be boolean, so it is cast to text, and 'true' and '1', "
-                "or 'false' and '0', are listed."
-            )
+            notes.append("A column of two values may also hold booleans, or 1 and 0.")
         return notes
 
     def test(self, test: Condition, x: str, alone: bool) -> str:
