@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
@@ -31,7 +30,6 @@ TABLES = {
     "8 text columns": {"categories": True, "columns": 8},
     "20 number columns": {"categories": False},
 }
-REAL_TABLES = ("adult", "credit-g", "diabetes", "mushroom", "nursery")
 
 
 def scoring(folder):
@@ -47,8 +45,6 @@ def scoring(folder):
         nursery = pd.read_csv(Path(os.environ["ID3GEN_DATA"], "uci", "nursery.csv"), dtype=str)
         x, y = nursery.drop(columns="class"), nursery["class"]
         _python("each tool's tree of nursery", id3gen.train(x, y, method="id3"), _fitted(x, y), x)
-        for name in REAL_TABLES:
-            real_table_sql(Path(os.environ["ID3GEN_DATA"], "uci", f"{name}.csv"))
 
 
 def _is_text(frame):
@@ -168,51 +164,3 @@ def _sql(title, model, pipeline, frame, folder):
             beside = peers if "exact" in form else ["orbital"]
             work = f"DuckDB, 2M rows, {storage}, {form}: {title}"
             compare(work, times[form], {peer: times[peer] for peer in beside})
-
-
-def real_table_sql(path, rows=ROWS):
-    """Default rules, beside the smallest tree that is as accurate on held-out rows, or the best."""
-    import orbital
-    import orbital.types
-
-    table = pd.read_csv(path).dropna().sample(frac=1, random_state=0)
-    table.columns = [f"c{at}" for at in range(table.shape[1])]
-    x, y = table.iloc[:, :-1], table.iloc[:, -1].astype(str)
-    x = x.astype(dict.fromkeys(x.select_dtypes("number"), float))
-    texts, cut = list(x.select_dtypes(exclude="number")), len(x) * 7 // 10
-    model = id3gen.train(x[:cut], y[:cut])
-    accuracy = (model.predict(x[cut:]) == y[cut:]).mean()
-
-    def fitted(leaves):
-        hot = OneHotEncoder(sparse_output=False, handle_unknown="ignore")
-        steps = [("text", hot, texts), ("numbers", "passthrough", [n for n in x if n not in texts])]
-        encode = ColumnTransformer([step for step in steps if step[2]])
-        tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
-        return Pipeline([("encode", encode), ("tree", tree)]).fit(x[:cut], y[:cut])
-
-    trees = map(fitted, (2, 4, 8, 16, 32, 64, 128, 256))
-    pipeline = max(trees, key=lambda each: min(each.score(x[cut:], y[cut:]), accuracy))
-    kinds = orbital.types.DoubleColumnType, orbital.types.StringColumnType
-    parsed = orbital.parse_pipeline(pipeline, features={n: kinds[n in texts]() for n in x})
-    queries = {
-        "the query": f"SELECT prediction FROM ({model.to_sql('duckdb', table='t')})",
-        "the expression": f"SELECT {model.to_sql('duckdb')} FROM t",
-        "orbital": f"SELECT output_label FROM ({orbital.export_sql('t', parsed, 'duckdb')})",
-    }
-    with duckdb.connect() as connection, TemporaryDirectory() as folder:
-        connection.register("frame", x.sample(rows, replace=True, random_state=0))
-        connection.execute(
-            f"CREATE TABLE stored AS FROM frame; COPY stored TO '{folder}/t.parquet'"
-        )
-
-        def counted(query):
-            sql = f"SELECT count(*) FILTER (label = '{y.iloc[0]}') FROM ({query}) AS scored (label)"
-            return connection.execute(sql).fetchone()
-
-        sizes = f"{len(model.rules)} rules, {pipeline['tree'].get_n_leaves()} leaves"
-        for storage, source in (("in memory", "stored"), ("Parquet", f"'{folder}/t.parquet'")):
-            connection.execute(f"CREATE OR REPLACE VIEW t AS FROM {source}")
-            *ours, theirs = taking_turns(*(partial(counted, q) for q in queries.values()), runs=3)
-            for form, seconds in zip(queries, ours, strict=False):
-                work = f"DuckDB, {storage}, {form}: {path.stem}, {sizes}"
-                compare(work, seconds, {"orbital": theirs})

@@ -136,6 +136,7 @@ class Dialect:
     as_text: str
     trimmed: str
     fold: Callable[["Dialect", str, Collection[str]], str]  # text, so that it can equal these keys
+    caseless: str = ""  # a column that compares with ASCII keys as its fold would, but sooner
     type_name: str = "typeof({x})"
     bytewise: str = "{}"  # makes text compare character for character, where `as_text` does not
     pads: bool = False  # even so, a comparison ignores trailing spaces
@@ -185,6 +186,8 @@ class Dialect:
     cell: str = "{}"  # a bound cell, in the CASE
     query_shape: Literal["join", "json_table", "layers"] = "join"  # layers keep the rows' order
     joining: str = "LEFT JOIN id3gen_outcomes ON id3gen_outcomes.{key} = {case}"
+    short_joining: str = ""  # where that would run the CASE again for each of a few outcomes
+    joined_columns: tuple[str, ...] = ()  # that this brings in beside the table's own
     has_values: bool = True
     # A query of these names and rows, where WITH and VALUES will not do.
     named_rows: Callable[[Sequence[str], Sequence[Sequence[str]]], str] | None = None

@@ -3,6 +3,8 @@
 import difflib
 import math
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -117,6 +119,19 @@ def test_the_penguins_fit_a_screen(dialect):
     assert any(
         "-- R1 gives Gentoo (123 training rows, 100 percent right)" in line for line in query[:24]
     )
+
+
+def test_sqlites_query_runs_its_case_once_a_row_whatever_the_columns_are_called():
+    rows = [{"type": kind, "Value": "x", "y": kind} for kind in "abc" * 5]
+    model, trimmed = id3gen.train(rows, method="id3"), []
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.create_function("trim", 1, lambda text: trimmed.append(text) or text)
+        connection.execute("CREATE TABLE t AS SELECT 'a' AS type, 'x' AS value")
+        assert connection.execute(model.to_sql(table="t")).fetchall() == [("a", "x", "a", "R1", 1)]
+        assert trimmed == ["a"]
+        connection.execute("ALTER TABLE t DROP COLUMN type")
+        with pytest.raises(sqlite3.OperationalError, match="no such column"):
+            connection.execute(model.to_sql(table="t"))
 
 
 def test_a_list_of_fifty_has_an_arm_for_each_rule_in_order():

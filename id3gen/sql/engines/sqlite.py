@@ -79,6 +79,7 @@ DIALECT = Dialect(
     as_text="({x} || '')",  # a cast would keep the column's collation
     trimmed="trim({x})",
     fold=_fold,
+    caseless="trim({}) COLLATE NOCASE",
     has_nan=False,
     is_typed="typeof({x}) <> 'text'",
     holds_numbers="typeof({x}) IN ('integer', 'real')",
@@ -93,6 +94,13 @@ DIALECT = Dialect(
     as_date="substr({text}, 1, 10)",
     fail="json_extract('[]', {message} || {x})",
     fails_by="a JSON path that is not valid",
+    short_joining="CROSS JOIN json_each(json_array({case})) AS id3gen_decided"
+    "  -- json_each() has the CASE run only once a row\n"
+    + Dialect.joining.replace("{case}", "id3gen_decided.value"),
+    joined_columns=(
+        *("key", "value", "type", "atom", "id"),
+        *("parent", "fullkey", "path", "json", "root"),
+    ),
     create_view="CREATE VIEW",
     subquery_hides_row_id=False,
     max_depth=9,  # before 3.46 the parser's stack ends near 11, inside a view and a subquery

@@ -218,7 +218,11 @@ class Statement:
     def _case(self, results: Sequence[str], inline: bool = False) -> str:
         """With `inline`, a test has its cell's whole reading in it, not the name of that."""
         dialect, builder, rules = self.dialect, self._builder, self.ruleset.rules
-        cells = {name: self._references[name] for name in self.in_place}
+        joined = dialect.joined_columns if self.options.is_query else ()
+        cells = {
+            name: "source." * (self.columns[name].lower() in joined) + self._references[name]
+            for name in self.in_place
+        }
         for feature, key in self._keys.items():
             cell = self._bound_name(feature)
             if inline:
@@ -306,7 +310,7 @@ class Statement:
             flags=self._builder.flags,
             table=f"(SELECT * FROM {_RELATION})" if self._is_wrapped else _RELATION,
             added=added,
-            joining=dialect.joining,
+            joining=(is_short and dialect.short_joining) or dialect.joining,
             key=added[1] if declared is added else declared[0],
             outcomes=dialect.common_table("id3gen_outcomes", declared, rows),
             required=[] if dialect.subquery_hides_row_id else list(map(self._name, self._hidden)),
