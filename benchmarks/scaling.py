@@ -111,7 +111,7 @@ def policy_commands(size, folder):
         ],
         "train --keep": [*train, path, "--keep", rules],
         "train --keep --db": [*train, *in_duckdb, "--keep", rules],
-        "train --test": [*train, path, "--test", path],
+        "train --test": [*train, path, "--test", folder / "table.feather"],
         "train --cv 5": [*train, path, "--cv", "5"],
         "train, JSON Lines": [*train, folder / "table.jsonl"],
         "train, Feather": [*train, folder / "table.feather"],

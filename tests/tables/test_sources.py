@@ -256,6 +256,7 @@ REFUSED = {
     "line 1: an object runs over several lines": json.dumps(ROWS[0], default=str, indent=1),
     "is one JSON document": '{"a": {"0": 1}, "y": {"0": 2}}',
     'line 401: "{"year": 20" is not a JSON object': JSONL + b'{"year": 20',
+    'line 1: "{"a": [{}" is not': '{"a": [{}\n{}]}\n{"a": 1}, {"a": 2}',
     'line 401, column "size"': JSONL + b'{"size": "big", "y": "u"}',
     "is an empty folder": {},
     'holds no Parquet file, only "a.csv"': {"a.csv": CSV},

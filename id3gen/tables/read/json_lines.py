@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import chain, compress, count
 from typing import Any, TextIO
 
 from id3gen.common import progress
@@ -14,6 +15,8 @@ from id3gen.tables.read.content import as_text, open_content, reading
 from id3gen.tables.table import Columns, Table, check_names
 
 _ONE_A_LINE = "JSON Lines has one whole object on each line"
+_BLOCK = 2**16  # characters
+_MARK = -804_175_263
 
 
 class JsonColumns(Columns):
@@ -85,22 +88,38 @@ def read_json_lines(
 
 
 def _rows(text: TextIO, source: str, encoding: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    keys: dict[tuple[str, ...], tuple[str, ...]] = {}
+    """Each with its line's number and text."""
+    done = 0
     with reading(source, encoding):
-        for number, line in enumerate(text, 1):
-            if not (line := line.strip()):
-                continue
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                row = getattr(error, "msg", "It is too large").removesuffix(" at")
-            if not isinstance(row, dict):
-                raise InputError(f"{source}, line {number}: {_fault(line, row)}. {_ONE_A_LINE}.")
-            # Rows with the same keys share them, where the parser makes new ones for each line.
-            if len(keys) > 1000:
-                keys.clear()
-            own = tuple(row)
-            yield number, line, dict(zip(keys.setdefault(own, own), row.values(), strict=True))
+        while block := list(map(str.strip, text.readlines(_BLOCK))):
+            numbers, lines = list(compress(count(done + 1), block)), list(filter(None, block))
+            rows = _together(lines) or map(partial(_row, source), numbers, lines)
+            yield from zip(numbers, lines, rows, strict=True)
+            done += len(block)
+
+
+def _together(lines: list[str]) -> list[dict[str, Any]] | None:
+    """In one call, which is three times as fast and shares the keys. None if a line is at fault.
+
+    A mark between the lines shows that no object ran over from one to the next.
+    """
+    try:
+        parsed: list[Any] = json.loads(f"[{f',{_MARK},'.join(lines)}]")
+    except (ValueError, RecursionError):
+        return None
+    rows, marks = parsed[::2], parsed[1::2]
+    is_whole = len(rows) == len(lines) and marks == [_MARK] * (len(lines) - 1)
+    return rows if is_whole and set(map(type, rows)) == {dict} else None
+
+
+def _row(source: str, number: int, line: str) -> dict[str, Any]:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        row = getattr(error, "msg", "It is too large").removesuffix(" at")
+    if not isinstance(row, dict):
+        raise InputError(f"{source}, line {number}: {_fault(line, row)}. {_ONE_A_LINE}.")
+    return row
 
 
 def _fault(line: str, found: object) -> str:
