@@ -2,24 +2,23 @@
 
     python -m benchmarks.planted [--rows N] [--seed N] [--no-peers] [FAMILY ...]
 
-Times are processor time. Set OMP_NUM_THREADS=1, or LightGBM's idle threads count against it.
+Times are by the clock, and every tool may use every core.
 """
 
 import argparse
-import time
 import warnings
+from functools import partial
 
 import pandas as pd
 
 import id3gen
 from benchmarks.families import FAMILIES, table_of
-from benchmarks.measuring import describe_machine, duration, heading, row
+from benchmarks.measuring import best_of, describe_machine, duration, heading, row
 
 
 def timed(work, *arguments, **options):
-    start = time.process_time()
-    result = work(*arguments, **options)
-    return result, time.process_time() - start
+    seconds, result = best_of(partial(work, *arguments, **options), patience=2)
+    return result, seconds
 
 
 def ours(table, method):

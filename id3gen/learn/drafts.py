@@ -7,7 +7,7 @@ from math import fsum
 from id3gen.learn.counts.source import CountSource
 from id3gen.learn.nodes import Counts
 from id3gen.learn.weighting import Weighting
-from id3gen.rules.values import Rule, Target, When
+from id3gen.rules.values import Rule, Target, When, lift_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +58,8 @@ def publish(drafts: Sequence[Draft], target: Target, weighting: Weighting) -> tu
         series = "F" if draft.fallback else "R"
         numbered[series] += 1
         counts = {labels[label]: n for label, n in shown_counts(draft, weighting).items()}
-        then, lift = labels[draft.label], None
-        if overall[draft.label]:
-            confidence = counts.get(then, 0) / fsum(counts.values())
-            lift = round(confidence * total / overall[draft.label], 3)
+        then = labels[draft.label]
+        lift = lift_of(counts.get(then, 0) / fsum(counts.values()), overall[draft.label] / total)
         name = f"{series}{numbered[series]}" if draft.when else "default"
         rules.append(Rule(name, draft.when, then, counts, draft.rows, lift, draft.fallback))
     return tuple(rules)

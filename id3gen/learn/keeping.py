@@ -19,7 +19,7 @@ from id3gen.learn.options import LearnOptions
 from id3gen.rules.cells import find_label, spell
 from id3gen.rules.columns import Dataset, Rows
 from id3gen.rules.spelling import identity
-from id3gen.rules.values import Conditions, Feature, Label, Rule, RuleSet, Target, named_values
+from id3gen.rules.values import Conditions, Feature, Rule, RuleSet, Target, lift_of, named_values
 
 
 class Tally(NamedTuple):
@@ -39,7 +39,12 @@ class Keeping:
 
     @classmethod
     def of(cls, earlier: RuleSet) -> Self:
-        rules = tuple(rule for rule in earlier.rules if rule.keep and rule.when)
+        rules = tuple(rule for rule in earlier.rules if rule.keep)
+        if catching := next((rule for rule in rules if not rule.when), None):
+            raise InputError(
+                f"the rule {quoted(catching.id)} has no conditions, so if it were kept on top no "
+                "row would be left to learn from. Remove its `keep`."
+            )
         return cls(earlier, rules, earlier.target, earlier.features)
 
     @cached_property
@@ -110,13 +115,16 @@ class Keeping:
         ]
         right = fsum(rule.counts.get(rule.then, 0) for rule in kept)
         right += learned.training_accuracy * tally.weights[-1].sum()
-        rules = tuple(_with_lift(rule, shares) for rule in learned.ruleset.rules)
+
+        def lifted(rules: Sequence[Rule]) -> tuple[Rule, ...]:
+            return tuple(replace(r, lift=lift_of(r.confidence, shares[r.then])) for r in rules)
+
         return replace(
             learned,
-            ruleset=replace(learned.ruleset, rules=rules),
+            ruleset=replace(learned.ruleset, rules=lifted(learned.ruleset.rules)),
             training_accuracy=float(right / overall.sum()),
             notes=[f"Below the kept rules: {n}" if self.rules else n for n in learned.notes],
-            kept=tuple(_with_lift(rule, shares) for rule in kept),
+            kept=lifted(kept),
         )
 
     def _options_below(self, tally: Tally, left: CountSource, given: LearnOptions) -> LearnOptions:
@@ -164,12 +172,6 @@ def _with_label(target: Target, rule: Rule) -> Target:
             f"another type than the labels of {quoted(target.name)}."
         )
     return replace(target, labels=(*target.labels, rule.then))
-
-
-def _with_lift(rule: Rule, shares: dict[Label, float]) -> Rule:
-    if rule.confidence is None or not shares[rule.then]:
-        return replace(rule, lift=None)
-    return replace(rule, lift=round(rule.confidence / shares[rule.then], 3))
 
 
 @dataclass(frozen=True, slots=True)

@@ -210,6 +210,11 @@ def usual_missing_words(feature: Feature, tests: Iterable[Condition] = ()) -> tu
     return tuple(word for key, word in words.items() if key not in taken)
 
 
+def lift_of(confidence: float | None, usual: float) -> float | None:
+    """A rule's confidence, over its label's `usual` share of all rows."""
+    return round(confidence / usual, 3) if confidence is not None and usual else None
+
+
 @dataclass(frozen=True, slots=True)
 class Rule:
     id: str

@@ -34,6 +34,13 @@ def test_kept_rules_stay_on_top_with_their_words_and_fresh_counts():
     assert "2 rules kept (R3 and OWN); 1 rule gone (R7); " in "".join(model.notes)
 
 
+def test_the_default_cannot_be_kept():
+    ruleset = policy().ruleset
+    rules = (*ruleset.rules[:-1], replace(ruleset.rules[-1], keep=True))
+    with pytest.raises(InputError, match='"last" has no conditions'):
+        id3gen.train(loans(), keep=Model(replace(ruleset, rules=rules)))
+
+
 def test_the_rest_is_learned_on_the_rows_that_are_left():
     frame = loans()
     left = frame[~np.isin(policy().decide(frame), [1, 2])]

@@ -16,7 +16,7 @@ from id3gen.evaluate.performance import Performance
 from id3gen.rules.cells import spell
 from id3gen.rules.columns import Column, Rows
 from id3gen.rules.scorer import Scorer
-from id3gen.rules.values import Label, OneOf, Rule, RuleSet
+from id3gen.rules.values import Label, OneOf, Rule, RuleSet, lift_of
 from id3gen.tables.score.columns import MISSING_LABEL, UNKNOWN_LABEL, Unseen
 
 _UNSEEN_NAMED = 3
@@ -168,10 +168,9 @@ def _rule_figures(
     labels, total = performance.target.labels, sum(labelled)
     overall = dict(zip(labels, performance.counts.sum(axis=0).tolist(), strict=True))
     for at, (rule, own) in enumerate(zip(performance.rules, performance.counts, strict=True)):
-        counts, lift = {labels[n]: own.item(n) for n in np.flatnonzero(own).tolist()}, None
-        if labelled[at] and overall[rule.then]:
-            confidence = counts.get(rule.then, 0) / labelled[at]
-            lift = round(confidence * total / overall[rule.then], 3)  # as training rounds it
+        counts = {labels[n]: own.item(n) for n in np.flatnonzero(own).tolist()}
+        confidence = counts.get(rule.then, 0) / labelled[at] if labelled[at] else None
+        lift = lift_of(confidence, overall[rule.then] / (total or 1))
         yield RuleFigures(rule, rows[at], labelled[at], counts, lift)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
@@ -156,6 +157,10 @@ def _read_days(days: Words, conventions: Conventions) -> Reading:
 
 
 def _infer_days(days: Words, given: str | None, first_year: int | None) -> Reading:
+    if all(map(_has_iso_form, days.values())):
+        with suppress(ValueError):  # no such day, which is reported below
+            return Reading([as_number(date.fromisoformat(day)) for day in days.values()])
+
     def parse(day: str, order: str) -> float | None:
         return _number(_parts(day, order), first_year or _ANY_CENTURY)
 
@@ -167,8 +172,6 @@ def _infer_days(days: Words, given: str | None, first_year: int | None) -> Readi
         raise AmbiguousCell(disputed, f"{quoted(days[disputed])} could be {' or '.join(choices)}.")
     order, numbers = trial.fitting[0], trial.numbers(trial.fitting[0])
     unusual = {position: day for position, day in days.items() if not is_iso(day)}
-    if not unusual:
-        return Reading(numbers)
     if first_year is None:
         _ask_for_century(unusual, order)
     settled = order if len(trial.fitting) == 1 else None
