@@ -129,12 +129,12 @@ class Trials:
         helped[axis] = 0
         # A feature that belongs above this one tells in every branch; one below, mostly in one.
         branches, widely = len(runs), helped
-        if branches > 2:
+        if len(counts) > 2 and branches > 1:
             rest = told[1:].sum(axis=0) - told[1:].max(axis=0)
             widely = np.minimum(rest * branches / (branches - 1), helped)
         promise = (widely + told[0]) / np.sqrt(np.maximum(freedom[0], 1))
         # Many branches cost more to count, and show more plainly where they are wrong.
-        least = min(_HELPED * (branches - 1) ** 2, _MUCH_HELPED)
+        least = min(_HELPED * (len(counts) - 1) ** 2, _MUCH_HELPED)
         promise[widely <= least * helped.sum()] = 0
         return Trial(axis, fan.branch, counts, groups, max(-more[axis], 0), helped, promise)
 
