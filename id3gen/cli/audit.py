@@ -126,7 +126,8 @@ def _update(result: "Audit", options: argparse.Namespace) -> str:
         return f"The stats in {options.rules} already match {measures.source}."
     return (
         f"Updated the stats of {counted(changed, 'rule')} in {options.rules}. "
-        "Confidences come from them, so compile the predictors again."
+        "The figures above are from before that. Confidences come from the stats, so compile the "
+        "predictors again."
     )
 
 

@@ -41,7 +41,8 @@ def share(text: str) -> float:
     """An argument such as 0.9 or 90%."""
     number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     if not 0 <= number <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1. Write it as 0.9 or 90%.")
+        example = f"{text}%" if 1 < number <= 100 and "%" not in text else "0.9 or 90%"
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1. Write it as {example}.")
     return number
 
 

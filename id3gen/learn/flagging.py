@@ -27,7 +27,8 @@ def positive_position(source: CountSource, options: LearnOptions) -> int:
         if feature.type != "boolean" and categories_of(feature) is not None:
             raise InputError(
                 f"--{direction} needs a number, a date or a boolean, and {quoted(name)} holds "
-                "categories, which have no order."
+                "categories, which have no order. Give it as numbers, or in a frame as an ordered "
+                "category."
             )
     position = label_position(options.positive, source.target, "the positive label is")
     rows = source.totals().rows
@@ -103,7 +104,8 @@ def cut(
     elif len(drafts) > 1:
         note = (
             f"No rule flags {name}, as the cut is {reason}. The top rule alone would take "
-            f"{percent(flagged_share[1])} of the rows and catch {percent(caught_share[1])}."
+            f"{percent(flagged_share[1])} of the rows and catch {percent(caught_share[1])}. "
+            "Widen the cut to flag it."
         )
     else:
         note = f"No rule tells {name} from the other labels more clearly than chance would."

@@ -115,6 +115,7 @@ class Keeping:
         ]
         right = fsum(rule.counts.get(rule.then, 0) for rule in kept)
         right += learned.training_accuracy * tally.weights[-1].sum()
+        below = "Of the rows that the kept rules leave: " * bool(self.rules)
 
         def lifted(rules: Sequence[Rule]) -> tuple[Rule, ...]:
             return tuple(replace(r, lift=lift_of(r.confidence, shares[r.then])) for r in rules)
@@ -123,9 +124,19 @@ class Keeping:
             learned,
             ruleset=replace(learned.ruleset, rules=lifted(learned.ruleset.rules)),
             training_accuracy=float(right / overall.sum()),
-            notes=[f"Below the kept rules: {n}" if self.rules else n for n in learned.notes],
+            notes=[*self._over_budget(tally, options), *(below + note for note in learned.notes)],
             kept=lifted(kept),
         )
+
+    def _flagging(self, options: LearnOptions) -> list[bool]:
+        at = None if options.positive is None else find_label(self.target, options.positive)
+        return [at is not None and rule.then == self.target.labels[at] for rule in self.rules]
+
+    def _over_budget(self, tally: Tally, options: LearnOptions) -> list[str]:
+        share = tally.weights[:-1][self._flagging(options)].sum() / tally.weights.sum()
+        if options.flag_at_most is None or share <= options.flag_at_most:
+            return []
+        return [f"The kept rules alone flag {share:.2%} of the rows, which is over --flag-at-most."]
 
     def _options_below(self, tally: Tally, left: CountSource, given: LearnOptions) -> LearnOptions:
         options = self._inherited(given, left)
@@ -135,7 +146,7 @@ class Keeping:
             options = replace(options, max_rules=options.max_rules - len(self.rules))
         if options.positive is None or (at := find_label(self.target, options.positive)) is None:
             return options
-        flagging = [rule.then == self.target.labels[at] for rule in self.rules]
+        flagging = self._flagging(options)
 
         def remaining(share: float | None, amounts: Floats) -> float | None:
             if share is None or not amounts[-1]:

@@ -33,10 +33,16 @@ def decision_table(ruleset: RuleSet, chosen: RuleFilter = EVERY_RULE) -> str:
         phrases = (words(own[name])[1:] if name in own else () for own in tests)
         columns.append((f"If {name}", [" ".join(w.text for w in each) for each in phrases]))
     columns.append((f"Then {ruleset.target.name}", list(map(_answer, rules))))
+    rates: dict[str, list[object]] = {}
+    if (positive := ruleset.target.positive) is not None:
+        rates[f"Rate of {spell(positive)}"] = [
+            round(rule.probabilities.get(positive, 0), 6) if rule.counts else None for rule in rules
+        ]
     where_given: dict[str, list[object]] = {
         "Rows": [rule.support for rule in rules],
         "Confidence": [rule.confidence and round(rule.confidence, 6) for rule in rules],
         "Lift": [rule.lift for rule in rules],
+        **rates,
         "Fallback": ["yes" if rule.fallback else None for rule in rules],
         "Reason": [rule.reason and _text(rule.reason) for rule in rules],
         "Note": [rule.note and _text(rule.note) for rule in rules],

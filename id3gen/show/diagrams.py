@@ -23,13 +23,14 @@ class Node:
 
 @dataclass(slots=True)
 class Graph:
+    ruleset: RuleSet
     nodes: list[Node] = field(default_factory=list)
     edges: list[tuple[int, str, int]] = field(default_factory=list)
 
     def add(self, then: Rule | tuple[Branch, ...]) -> int:
         """Add an answer, or a level's questions; return the node where it starts."""
         if isinstance(then, Rule):
-            return self._add(Node([show_value(then.then), trace(then)], then))
+            return self._add(Node([show_value(then.then), trace(then, self.ruleset)], then))
         if not then[0].tests:
             return self.add(then[0].then)
         first = asking = self._question(then[0])
@@ -58,7 +59,7 @@ class Graph:
 
 
 def graph_of(ruleset: RuleSet, fallbacks: bool) -> Graph:
-    graph = Graph()
+    graph = Graph(ruleset)
     graph.add(branches(ruleset, fallbacks))
     graph.edges.sort(key=lambda edge: edge[2])
     return graph

@@ -6,7 +6,7 @@ from typing import Literal
 
 from id3gen.common.errors import counted
 from id3gen.common.text import printable
-from id3gen.rules.values import Rule, RuleSet
+from id3gen.rules.values import Label, Rule, RuleSet
 from id3gen.rules.wording import describe_evidence, describe_rule, percent, show_value
 from id3gen.show.words import plain
 
@@ -77,6 +77,8 @@ def listing(ruleset: RuleSet, chosen: RuleFilter = EVERY_RULE) -> str:
 
 def rule_line(rule: Rule, ruleset: RuleSet, with_lift: bool = False) -> str:
     lift = f"lift {rule.lift:.2f}" if with_lift and rule.lift is not None else ""
+    if lift and ruleset.target.positive not in (None, rule.then):
+        lift += f" for {show_value(rule.then)}"
     evidence = ", ".join(filter(None, [describe_evidence(rule, ruleset.target.positive), lift]))
     line = f"{printable(rule.id)}  {describe_rule(rule, ruleset.target)}"
     return f"{line}  ({evidence})" if evidence else line
@@ -87,10 +89,12 @@ def markdown(ruleset: RuleSet, chosen: RuleFilter = EVERY_RULE) -> str:
     positions = chosen.positions(ruleset)
     has_notes = any(ruleset.rules[position].note for position in positions)
     heading = ["Order", "Rule", "If", f"Then {ruleset.target.name}", "Rows", "Confidence", "Lift"]
+    positive = ruleset.target.positive
+    rate = [] if positive is None else [f"Rate of {show_value(positive)}"]
     table = [
-        [*heading, "Note"],
-        ["--:", "---", "---", "---", "--:", "--:", "--:", "---"],
-        *(_cells(position, ruleset.rules[position]) for position in positions),
+        [*heading, *rate, "Note"],
+        ["--:", "---", "---", "---", *["--:"] * (3 + len(rate)), "---"],
+        *(_cells(position, ruleset.rules[position], positive) for position in positions),
     ]
     lines = [
         f"| {' | '.join(map(_escape_markdown, row if has_notes else row[:-1]))} |" for row in table
@@ -99,7 +103,8 @@ def markdown(ruleset: RuleSet, chosen: RuleFilter = EVERY_RULE) -> str:
     return "\n".join(lines + (caution or ["", "The first rule that matches a row decides it."]))
 
 
-def _cells(position: int, rule: Rule) -> list[str]:
+def _cells(position: int, rule: Rule, positive: Label | None) -> list[str]:
+    rate = [] if positive is None else [rule.probabilities.get(positive, 0)]
     return [
         str(position + 1),
         f"{rule.id} (fallback)" if rule.fallback else rule.id,
@@ -108,6 +113,7 @@ def _cells(position: int, rule: Rule) -> list[str]:
         "" if rule.support is None else f"{rule.support:,}",
         "" if rule.confidence is None else percent(rule.confidence),
         "" if rule.lift is None else f"{rule.lift:.2f}",
+        *(percent(share) if rule.counts else "" for share in rate),
         " ".join((rule.note or "").split()),
     ]
 

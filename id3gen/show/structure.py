@@ -60,7 +60,7 @@ def tree_text(ruleset: RuleSet, fallbacks: bool = True) -> str:
             tests = describe_all(branch.tests) or ("otherwise" if len(level) > 1 else "always")
             head = margin + (f"else if {tests}" if branch.follows else tests)
             if isinstance(branch.then, Rule):
-                yield f"{head} -> {show_value(branch.then.then)}  ({trace(branch.then)})"
+                yield f"{head} -> {show_value(branch.then.then)}  ({trace(branch.then, ruleset)})"
             else:
                 yield head
                 yield from lines(branch.then, margin + "|   ")
@@ -68,6 +68,7 @@ def tree_text(ruleset: RuleSet, fallbacks: bool = True) -> str:
     return "\n".join(lines(branches(ruleset, fallbacks), ""))
 
 
-def trace(rule: Rule) -> str:
-    """Such as "R1, 3 rows, 100%"."""
-    return ", ".join(filter(None, [printable(rule.id), describe_evidence(rule)]))
+def trace(rule: Rule, ruleset: RuleSet) -> str:
+    """Such as "R1, 3 rows, 100%", or with a positive label "R1, 3 rows, 16% bad"."""
+    evidence = describe_evidence(rule, ruleset.target.positive)
+    return ", ".join(filter(None, [printable(rule.id), evidence]))

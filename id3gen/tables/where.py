@@ -153,4 +153,4 @@ def no_rows(source: str, tests: Sequence[Where], inside: bool) -> InputError:
 def selection(texts: Texts, inside: bool = True) -> str:
     """Words to follow "rows" or a table's name."""
     tests = " and ".join([texts] if isinstance(texts, str) else texts or ())
-    return tests and f" {'where' if inside else 'except where'} {printable(tests)}"
+    return tests and (" where {}" if inside else ", outside {}").format(printable(tests))

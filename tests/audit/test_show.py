@@ -2,10 +2,13 @@ import re
 
 import pytest
 
+from id3gen.rules.file.loading import parse_rules
 from id3gen.rules.values import Rule
+from id3gen.show.decision_table import decision_table
 from id3gen.show.diagrams import dot, mermaid
-from id3gen.show.listing import listing, markdown
+from id3gen.show.listing import RuleFilter, listing, markdown
 from id3gen.show.structure import branches, tree_text
+from id3gen.show.svg import svg
 from id3gen.show.words import plain
 from tests.audit.brute_force import deciding, every_row, rules
 from tests.audit.test_diff import passing
@@ -112,3 +115,17 @@ def test_users_text_stays_text_in_every_format():
     assert "#92;#110;#38;lt#59;" in mermaid(ruleset)
     for write in (listing, tree_text, markdown, dot, mermaid):
         assert all(line.isprintable() for line in write(ruleset).split("\n"))
+
+
+def test_with_a_positive_label_every_form_gives_its_rate():
+    ruleset = parse_rules(
+        "format: 2\ntarget: {name: y, labels: [bad, good], positive: bad}\nfeatures: {}\n"
+        "rules:\n  - {id: A, then: good, "
+        "stats: {support: 100, lift: 1, counts: {bad: 16, good: 84}}}"
+    )
+    assert all("16% bad" in write(ruleset) for write in (listing, tree_text, mermaid, dot, svg))
+    assert "lift 1.00 for good" in listing(ruleset, RuleFilter(sort="lift"))
+    heading, _, row, *_ = markdown(ruleset).splitlines()
+    assert heading.endswith("| Rate of bad |") and row.endswith("| 16% |")
+    heading, row = decision_table(ruleset).splitlines()
+    assert heading.endswith('"Rate of bad"') and row.endswith(",0.16")

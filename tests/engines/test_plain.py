@@ -24,7 +24,7 @@ from id3gen.sql.engines import engines
 from id3gen.targets.sql.options import FORMS, SqlOptions, recorded_options
 from tests.engines.test_readings import model_of
 from tests.engines.test_tables import MODEL, RULES
-from tests.support import EXAMPLES, run
+from tests.support import EXAMPLES, TENNIS, run
 from tests.trees import balanced_tree, overlapping_list
 
 PENGUINS = id3gen.load(EXAMPLES / "penguins" / "rules.yaml")
@@ -132,6 +132,14 @@ def test_sqlites_query_runs_its_case_once_a_row_whatever_the_columns_are_called(
         connection.execute("ALTER TABLE t DROP COLUMN type")
         with pytest.raises(sqlite3.OperationalError, match="no such column"):
             connection.execute(model.to_sql(table="t"))
+
+
+def test_sqlites_view_on_text_needs_no_trusted_schema():
+    model = id3gen.train(TENNIS)
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE t AS SELECT 'Rain' Outlook, 'Weak' Wind, '' Humidity")
+        connection.executescript(model.to_sql(table="t", form="view") + "; PRAGMA trusted_schema=0")
+        assert connection.execute("SELECT rule FROM t_predictions").fetchall() == [("R3",)]
 
 
 def test_a_list_of_fifty_has_an_arm_for_each_rule_in_order():

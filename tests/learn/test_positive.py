@@ -72,6 +72,25 @@ def test_cuts_nest_and_leave_the_list_alone(dataset, option):
     assert sizes == sorted(sizes) and len(set(sizes)) >= 4
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_budget_below_the_top_rule_flags_a_part_of_it(seed):
+    """Within the risky group no feature tells enough for a grade. Outside it, each does."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.random((8000, 4)).round(2), columns=list("abcd"))
+    risk = np.where(frame.a > 0.9, 0.5, 0.2 * frame[["b", "c", "d"]].mean(axis=1) ** 2 * 3)
+    labels = np.where(rng.random(len(frame)) < risk, "bad", "good")
+    rows = pd.concat([frame, frame.mask(rng.random(frame.shape) < 0.3)])
+    wider = train(frame, labels, positive="bad").decide(rows) == 0
+    top = wider[: len(frame)].mean()
+    assert top > 0.05
+    for share in (0.95 * top, 0.3 * top):
+        model = train(frame, labels, positive="bad", flag_at_most=share)
+        flagged = model.predict(rows) == "bad"
+        assert 0.4 * share <= flagged[: len(frame)].mean() <= share
+        assert wider[flagged].all() and (np.diff(rates(model.ruleset)) <= 0).all()
+        wider = flagged
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_directions_hold_for_every_pair_of_rows(seed):
     """The labels follow no direction, and rows are paired across every threshold in the rules."""

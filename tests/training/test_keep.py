@@ -97,6 +97,14 @@ def test_the_cut_counts_the_kept_rules(share):
     assert caught[frame.status == "bad"].mean() >= 2 * share
 
 
+def test_kept_rules_that_break_the_budget_are_reported():
+    def is_reported(share):
+        notes = id3gen.train(loans(), keep=policy(), flag_at_most=share).notes
+        return any("which is over --flag-at-most" in note for note in notes)
+
+    assert is_reported(0.001) and not is_reported(0.3)
+
+
 def test_a_kept_rule_may_give_a_label_that_no_row_has():
     text = POLICY.replace("[bad, good]", "[bad, good, refer]").replace(
         "1}}, then: good", "1}}, then: refer"

@@ -111,6 +111,9 @@ class Measures:
         lines = self.performance.headlines() if self.performance else []
         return "\n".join([*lines, str(self.confusion)])
 
+    def __str__(self) -> str:
+        return self.scores() if self.confusion else repr(self)
+
     def to_dict(self) -> dict[str, Any]:
         confusion = self.confusion
         ranking = self.performance.to_dict() if self.performance else dict.fromkeys(_RANKING_KEYS)

@@ -17,6 +17,7 @@ from id3gen.learn.lists.cost import Cost, gained_bits
 from id3gen.learn.lists.decision_list import DecisionList
 from id3gen.learn.lists.gaps import with_gaps_answered
 from id3gen.learn.lists.grading import graded
+from id3gen.learn.lists.narrowing import within_budget
 from id3gen.learn.lists.nesting import tree_as_list
 from id3gen.learn.lists.sampling import Sample
 from id3gen.learn.lists.search import Search
@@ -47,6 +48,7 @@ class ChosenList:
     vocabulary: Vocabulary
     listed: DecisionList
     tree_gains: dict[str, float] | None = None  # where the list is a tree's, and not searched for
+    is_narrowed: bool = False  # the first rule is a part of the second
 
     @cached_property
     def drafts(self) -> list[Draft]:
@@ -56,7 +58,9 @@ class ChosenList:
         return [Draft(when, label, {}) for when, label in zip(whens, answers, strict=True)]
 
     def answering_gaps(self, drafts: list[Draft]) -> list[Draft]:
-        return with_gaps_answered(drafts, self.vocabulary, self.listed.cost)
+        answered = with_gaps_answered(drafts, self.vocabulary, self.listed.cost)
+        # With more blanks than its rule takes, a part would flag rows that a wider cut passes.
+        return [drafts[0], *answered[1:]] if self.is_narrowed else answered
 
     @property
     def merits(self) -> dict[str, float]:
@@ -122,7 +126,11 @@ def choose_list(grower: Grower, options: LearnOptions, positive: int | None = No
         nodes = _heaviest(grown(sample.grower(rows)) for rows in left if len(rows))
         paths += paths_of(nodes, vocabulary)
         listed = search.settled(listed, Candidates.of(paths, vocabulary))
-    return ChosenList(sample, vocabulary, graded(listed, vocabulary, options.max_rules))
+    listed = graded(listed, vocabulary, options.max_rules)
+    if options.flag_at_most and len(listed.rules) != options.max_rules:
+        narrowed = within_budget(listed, vocabulary, options.flag_at_most)
+        return ChosenList(sample, vocabulary, narrowed, is_narrowed=narrowed is not listed)
+    return ChosenList(sample, vocabulary, listed)
 
 
 def _heaviest(trees: Iterable[Node]) -> list[Node]:

@@ -94,9 +94,10 @@ DIALECT = Dialect(
     as_date="substr({text}, 1, 10)",
     fail="json_extract('[]', {message} || {x})",
     fails_by="a JSON path that is not valid",
-    short_joining="CROSS JOIN json_each(json_array({case})) AS id3gen_decided"
+    # Not json_array(), which 3.40 refuses in a view where the schema is not trusted.
+    short_joining="""CROSS JOIN json_each('"' || {case} || '"') AS id3gen_decided"""
     "  -- json_each() has the CASE run only once a row\n"
-    + Dialect.joining.replace("{case}", "id3gen_decided.value"),
+    "LEFT JOIN id3gen_outcomes ON CAST(id3gen_outcomes.{key} AS TEXT) = id3gen_decided.value",
     joined_columns=(
         *("key", "value", "type", "atom", "id"),
         *("parent", "fullkey", "path", "json", "root"),
