@@ -12,7 +12,7 @@ import m2cgen
 import numpy as np
 
 from benchmarks.measuring import COLUMNS, describe_machine, heading, row
-from benchmarks.scoring import TABLES, _fitted, _imported, _is_text
+from benchmarks.scoring import TABLES, _fitted, _is_text, imported
 from benchmarks.workloads import as_frame, planted
 
 # Each takes turns over the same rows, and prints both least times in nanoseconds a row.
@@ -118,7 +118,7 @@ def languages(folder):
         data = planted(50_000, depth=9, noise=0, **shape)
         frame = as_frame(data.x).round(3)
         pipeline = _fitted(frame, np.array(["no", "yes"])[data.y])
-        model, rows = _imported(pipeline), frame.sample(1_000, random_state=0)
+        model, rows = imported(pipeline), frame.sample(1_000, random_state=0)
         rows.to_json(folder / "rows.json", orient="records")
         rows.to_csv(folder / "rows.csv", index=False, header=False)
         for name, prepare in (("JavaScript", _javascript), ("Java", _java)):
