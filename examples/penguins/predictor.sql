@@ -1,4 +1,4 @@
--- id3gen checksum: 3366a927e7901162
+-- id3gen checksum: 3729b22ae242b97c
 -- Rules fingerprint: 98d1a0a1c77cd050. Predicts species. Generated: edit the rules, not this file.
 -- Dialect: sqlite. Form: expression.
 -- In a list, '' and the words after it stand for missing cells.
@@ -8,10 +8,10 @@
   SELECT CASE
     -- R1 gives Gentoo (123 training rows, 100 percent right)
     WHEN (`flipper_length_mm` >= 207 OR `flipper_length_mm` IS NULL)
-      AND coalesce(trim(`island`) COLLATE NOCASE, '')
+      AND coalesce(lower(trim(`island`)), '')
         IN ('biscoe', '', 'na', 'n/a', 'nan', 'null', 'none', '#n/a') THEN 'Gentoo'
     -- R2 gives Chinstrap (34 training rows, 97 percent right)
-    WHEN `bill_length_mm` > 42.35 AND trim(`sex`) COLLATE NOCASE = 'female' THEN 'Chinstrap'
+    WHEN `bill_length_mm` > 42.35 AND lower(trim(`sex`)) = 'female' THEN 'Chinstrap'
     -- R3 gives Chinstrap (34 training rows, 100 percent right)
     WHEN `bill_length_mm` > 46 THEN 'Chinstrap'
     -- default gives Adelie (153 training rows, 99 percent right)

@@ -136,7 +136,6 @@ class Dialect:
     as_text: str
     trimmed: str
     fold: Callable[["Dialect", str, Collection[str]], str]  # text, so that it can equal these keys
-    caseless: str = ""  # a column that compares with ASCII keys as its fold would, but sooner
     type_name: str = "typeof({x})"
     bytewise: str = "{}"  # makes text compare character for character, where `as_text` does not
     pads: bool = False  # even so, a comparison ignores trailing spaces

@@ -33,10 +33,7 @@ MUTANTS = {
     "a threshold moves a little": (r" <= 20\b", " <= 20.0000001"),
     "a day": ("2024-01-1[01]", "2024-01-12"),
     "a category": ("'green'", "'teal'"),
-    "letter case counts": (
-        r"(?i)\blower(UTF8)?\(|NOCASE",
-        lambda found: "BINARY" if found[0] == "NOCASE" else "trim(",
-    ),
+    "letter case counts": (r"(?i)\b(lower(UTF8)?)\(", "trim("),
     "a gap takes another route": (r"(?i)(cost\W*) IS NULL", r"\1 > 1000"),
     "a label": ("THEN 'lose'", "THEN 'win'"),
     "a rule with the same label": ("THEN 'C'", "THEN 'A'"),

@@ -188,8 +188,6 @@ class PlainBuilder(CaseBuilder):
 
     def _text_key(self, feature: Feature, x: str, keys: Collection[str]) -> str:
         plain = self._plain
-        if self.dialect.caseless and feature.match is None and "".join(keys).isascii():
-            return self.dialect.caseless.format(x)
         if plain.fold is None or feature.match is not None:
             return spelling(self.dialect, feature, keys, x)
         kind = self._kinds.get(feature.name)
