@@ -30,6 +30,11 @@ class Node:
     surplus: float = 0.0  # those bits, less the cost of describing the split
     gap: Gap | None = None
 
+    @property
+    def tests(self) -> list[Condition]:
+        """The children's conditions."""
+        return [child.condition for child in self.children if child.condition is not None]
+
     def path(self) -> list[Condition]:
         """The conditions from the root down to here. A feature may be tested more than once."""
         conditions = []

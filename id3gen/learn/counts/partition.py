@@ -68,7 +68,7 @@ class Partition:
 
     def _divided(self, node: Node) -> list[Part]:
         part = self[node]
-        tests = tuple(child.condition for child in node.children if child.condition is not None)
+        tests = tuple(node.tests)
         axis = self._grid.position[tests[0].feature]
         if isinstance(first := tests[0], Between) and first.high is not None:
             above = self._above(part, axis, as_number(first.high), not first.or_missing)

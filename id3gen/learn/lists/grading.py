@@ -5,16 +5,19 @@ the list mixes rows from all below it. A grade only divides one rule's rows, by 
 beyond doubt on the whole table and points the same way within the rule. That takes less evidence.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from id3gen.learn.arrays import Floats
+from id3gen.learn.lists.bitsets import Bits
 from id3gen.learn.lists.cost import gained_bits
 from id3gen.learn.lists.decision_list import DecisionList
 from id3gen.learn.lists.vocabulary import Vocabulary
 from id3gen.learn.tree.impurity import bits
 
 _LEAST_BITS = 2.0
-_LEAST_ROWS = 15  # on each side, or its rate is a guess
+LEAST_ROWS = 15  # on each side, or its rate is a guess
 _LEAST_ERRORS = 2  # fencing in a single row is no grade
 _LEAST_AUC = 0.0008  # that each condition of a grade must add
 _SEVERAL = 5
@@ -27,16 +30,9 @@ def graded(listed: DecisionList, vocabulary: Vocabulary, room: int | None) -> De
     if _errs_evenly(listed.counts * (scale / scale.max())[:, None]):
         return listed
     whole = listed.counts.sum(axis=1)[:, None]
-    tests = vocabulary.single_tests()
-    rows = vocabulary.rows_of(tests)
-    overall = listed.layout.by_label(rows)
-    telling = gained_bits(overall, whole) > [vocabulary.length((test,)) for test in tests]
-    if listed.cost.falling:  # the riskier part must be the one that goes above
-        telling &= _leaning(overall, whole)[1] > 0
-    if not telling.any():
+    tests, rows, leaning = telling_tests(listed, vocabulary)
+    if not tests:
         return listed
-    tests, rows = np.array(tests)[telling].tolist(), rows[telling]
-    leaning = _leaning(overall[:, telling], whole)
     worth = np.zeros((len(tests), len(listed.rules)))  # the AUC gained for each condition
     changed = listed.layout.everything
     tries = _TRIES
@@ -61,6 +57,19 @@ def graded(listed: DecisionList, vocabulary: Vocabulary, room: int | None) -> De
     return listed
 
 
+def telling_tests(listed: DecisionList, vocabulary: Vocabulary) -> tuple[list[int], Bits, Floats]:
+    """The tests that are beyond doubt on the whole table, their rows, and how those lean."""
+    whole = listed.counts.sum(axis=1)[:, None]
+    tests = vocabulary.single_tests()
+    rows = vocabulary.rows_of(tests)
+    overall = listed.layout.by_label(rows)
+    leaning = _leaning(overall, whole)
+    telling = gained_bits(overall, whole) > [vocabulary.length((test,)) for test in tests]
+    if listed.cost.falling:  # the riskier part must be the one that goes above
+        telling &= leaning[1] > 0
+    return list(compress(tests, telling)), rows[telling], leaning[:, telling]
+
+
 def _errs_evenly(counts: Floats) -> bool:
     """Whether several rules are all wrong equally often. What they miss is then plain noise."""
     right = counts.max(axis=0)
@@ -82,7 +91,7 @@ def _auc_gained(parts: Floats, counts: Floats, whole: Floats, overall: Floats) -
     least_bits = np.maximum(np.log2(errors + 1) / 2 - 1, _LEAST_BITS)  # as in BIC
     is_sound = (
         ((leaning * overall[:, :, None]).sum(axis=0) > 0)
-        & (np.minimum(size, counts.sum(axis=0) - size) >= _LEAST_ROWS)
+        & (np.minimum(size, counts.sum(axis=0) - size) >= LEAST_ROWS)
         & (gained_bits(parts, counts) >= least_bits)
         & (errors >= _LEAST_ERRORS)
     )

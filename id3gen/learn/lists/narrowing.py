@@ -4,9 +4,9 @@ import numpy as np
 
 from id3gen.learn.lists.cost import gained_bits, rises
 from id3gen.learn.lists.decision_list import DecisionList
+from id3gen.learn.lists.grading import LEAST_ROWS, telling_tests
 from id3gen.learn.lists.vocabulary import Vocabulary
 
-_LEAST_ROWS = 15
 _KEPT = 0.4, 0.9  # the least and most of its rows that one more test leaves a part
 
 
@@ -20,18 +20,16 @@ def within_budget(listed: DecisionList, vocabulary: Vocabulary, share: float) ->
     most, narrowed = share * (scale @ whole).item(), listed
     if len(listed.rules) == 1 or scale @ listed.counts[:, 0] <= most:
         return listed
-    tests = vocabulary.single_tests()
-    rows = vocabulary.rows_of(tests)
-    overall = listed.layout.by_label(rows)
-    telling = gained_bits(overall, whole) > [vocabulary.length((test,)) for test in tests]
-    telling &= rises(whole, overall)
+    tests, rows, _ = telling_tests(listed, vocabulary)
+    if not tests:
+        return listed
     while (size := scale @ narrowed.counts[:, 0]) > most:
         counts, parts = narrowed.counts[:, :1], listed.layout.by_label(rows & narrowed.covers[0])
         kept = scale @ parts / size
-        fits = (kept >= _KEPT[0]) & (kept <= _KEPT[1]) & (parts.sum(axis=0) >= _LEAST_ROWS)
+        fits = (kept >= _KEPT[0]) & (kept <= _KEPT[1]) & (parts.sum(axis=0) >= LEAST_ROWS)
         merit = gained_bits(parts, counts).round(6) * np.where(rises(counts, parts), 1, -1)
         order = np.argsort(-merit, kind="stable")
-        usable = order[(telling & fits)[order]]
+        usable = order[fits[order]]
         rules = (vocabulary.joined(narrowed.rules[0], tests[at]) for at in usable)
         longer = (
             listed.inserted(0, rule, vocabulary.cover(rule))

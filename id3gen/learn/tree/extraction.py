@@ -23,7 +23,7 @@ def extract(root: Node, *, negating: bool) -> list[Draft]:
         if not node.children:
             drafts.append(Draft(when, node.label, node.counts, sum(node.counts.values())))
             continue
-        tests = [child.condition for child in node.children if child.condition is not None]
+        tests = node.tests
         if negating:
             tests = _longest_negated(path, tests)
         if node is root or (node.label != otherwise and _can_leave(path, tests)):

@@ -22,7 +22,6 @@ from id3gen.learn.tree.histograms import Histograms, histograms_in, joined, on_o
 from id3gen.learn.tree.impurity import bits_of
 from id3gen.learn.tree.trials import Trial, Trials
 from id3gen.learn.weighting import Weighting
-from id3gen.rules.values import Condition
 
 _PLENTY = 500  # rows in a node
 _MOST_COUNTS = 2**22  # that a level holds on to
@@ -109,7 +108,7 @@ class Lookahead:
         return bits_of(self._weighting.weigh(node.counts).values())
 
     def _axis_of(self, node: Node) -> int:
-        return self._grid.position[_tests(node)[0].feature]
+        return self._grid.position[node.tests[0].feature]
 
     def _adopt(self, trials: Trials, adopted: dict[Node, Trial]) -> None:
         """A split is charged as in `splits`: for its feature, its form and its label shares."""
@@ -147,7 +146,7 @@ class Lookahead:
         if self._grid.ordered[trial.axis]:
             return
         held = self._known[node][:, self._grid.slots(trial.axis)].any(axis=0)
-        child, branch = branch_of_bin(self._grid.axes[trial.axis], _tests(node)), trial.branch
+        child, branch = branch_of_bin(self._grid.axes[trial.axis], node.tests), trial.branch
         owner = np.empty(len(trial.counts), np.int64)
         owner[branch[held]] = child[held]
         if (owner[branch[held]] == child[held]).all():
@@ -174,10 +173,6 @@ def _rival(best: Trial, tried: list[int]) -> int | None:
     promise = best.promise.copy()
     promise[tried] = 0
     return int(promise.argmax()) if promise.max() > 0 else None
-
-
-def _tests(node: Node) -> list[Condition]:
-    return [child.condition for child in node.children if child.condition is not None]
 
 
 def _near(histogram: Histograms, above: Flags) -> Histograms:
