@@ -1,7 +1,6 @@
 """SQL over real tables: their column types, the four forms, and what goes wrong on the way."""
 
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -201,9 +200,8 @@ def test_a_column_named_like_one_of_the_querys_own_is_never_the_answer(engine, s
     own = {"id3gen_outcome": "TEXT", "id3gen_rule": "INTEGER", "id3gen_decided": "INTEGER"}
     table = engine.create(kinds | own, [[*[None] * len(kinds), "xyz", 1, 1]])
     expected = model.rules[model.decide([dict.fromkeys(kinds)])[0]]
-    with suppress(QueryError):
-        _, [row] = engine.query(model.to_sql(engine.dialect.name, table=table))
-        assert tuple(row[-3:-1]) == (expected.then, expected.id)
+    _, [row] = engine.query(model.to_sql(engine.dialect.name, table=table))
+    assert tuple(row[-3:-1]) == (expected.then, expected.id)
 
 
 def test_an_unknown_table_or_column_is_one_message(engine, tmp_path):
